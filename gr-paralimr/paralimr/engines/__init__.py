@@ -1,0 +1,76 @@
+"""Engines turn windows into logits. `open_engine` picks the fastest that the machine can run."""
+
+import re
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from paralimr.errors import ParalimrError, first_line
+from paralimr.model_file import Model
+
+ENGINES = ("auto", "openvino", "torchscript")
+
+
+class Engine(Protocol):
+    name: str
+
+    def logits(self, windows: np.ndarray) -> np.ndarray:
+        """Map float32 [count, 2, window] to float32 [count, classes]. One thread at a time."""
+
+
+def open_engine(model: Model, device: str = "auto", engine: str = "auto") -> Engine:
+    """Load `model` and run it once, so that one that cannot work fails now and not mid-stream."""
+    if engine not in ENGINES:
+        raise ParalimrError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
+    if engine == "openvino" and (model.graph is None or device not in ("auto", "cpu")):
+        raise ParalimrError("the openvino engine runs only gr-paralimr's own models, on the CPU")
+    device = "cpu" if engine == "openvino" else resolve_device(device)
+    card = model.card
+    probe = np.random.default_rng(0).standard_normal((3, 2, card.window), dtype=np.float32)
+    try:
+        opened = _load(model, device, engine)
+        shape = opened.logits(probe).shape
+    except Exception as error:  # a foreign model can raise anything
+        cause = str(error).strip().splitlines()[-1:] or [first_line(error)]
+        raise ParalimrError(
+            f"model {model.path} cannot run on float32 [batch, 2, {card.window}]: {cause[0]}"
+        ) from error
+    if shape != (len(probe), len(card.classes)):
+        raise ParalimrError(
+            f"model {model.path} gives outputs of shape {list(shape[1:])} for each window, "
+            f"but has {len(card.classes)} labels"
+        )
+    return opened
+
+
+def resolve_device(device: str) -> str:
+    """Turn auto, cpu, cuda or cuda:N into a device that exists."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+        raise ParalimrError(f"device must be auto, cpu or cuda:N, not {device!r}")
+    if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):
+        return "cpu"
+    import torch
+
+    count = torch.cuda.device_count()
+    if device == "auto":
+        return "cuda:0" if count and torch.cuda.is_available() else "cpu"
+    index = int(device.partition(":")[2] or 0)
+    if index >= count:
+        raise ParalimrError(f"device {device} is not available: PyTorch sees {count} CUDA GPUs")
+    return f"cuda:{index}"
+
+
+def _has_nvidia_driver() -> bool:
+    """Asked first because importing torch takes over a second. /dev/dxg is WSL's GPU."""
+    return any(Path(path).exists() for path in ("/dev/nvidiactl", "/dev/dxg"))
+
+
+def _load(model: Model, device: str, engine: str) -> Engine:
+    if device == "cpu" and model.graph is not None and engine != "torchscript":
+        from paralimr.engines.openvino_engine import OpenVinoEngine
+
+        return OpenVinoEngine(model.graph, model.card.window, model.card.precision)
+    from paralimr.engines.torchscript_engine import TorchScriptEngine
+
+    return TorchScriptEngine(model.archive, model.card.window, device)

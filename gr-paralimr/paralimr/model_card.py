@@ -1,0 +1,51 @@
+"""The JSON entry of a model file: all that is known about a model without running it."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+FORMAT_VERSION = 1
+MIN_WINDOW, MAX_WINDOW = 16, 65536
+
+
+class NewerFormatError(ValueError):
+    """The file comes from a later release."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelCard:
+    classes: tuple[str, ...]
+    window: int
+    tuning: bool = False
+    """Whether the model was trained on the front end's output rather than on raw windows."""
+    temperature: float = 1.0
+    """Logits are divided by this to give calibrated probabilities."""
+    min_confidence: float = 0.0
+    """With tuning on, a best guess below this is reported as unknown."""
+    precision: str = "float32"
+    """Of the graph that the fast CPU engine runs."""
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.classes or not all(isinstance(name, str) and name for name in self.classes):
+            raise ValueError("the labels must be one or more names")
+        if len(set(self.classes)) != len(self.classes):
+            raise ValueError("a label is listed twice")
+        if not isinstance(self.window, int) or not MIN_WINDOW <= self.window <= MAX_WINDOW:
+            raise ValueError(f"the window must be {MIN_WINDOW} to {MAX_WINDOW} samples")
+        if not (0 < self.temperature < math.inf and 0 <= self.min_confidence <= 1):
+            raise ValueError("the calibration is out of range")
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "ModelCard":
+        entries = dict(json.loads(text))
+        version = entries.pop("format_version")
+        if version > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"its format is version {version} and this release reads up to {FORMAT_VERSION}"
+            )
+        return cls(**{**entries, "classes": tuple(entries["classes"])})

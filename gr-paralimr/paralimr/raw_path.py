@@ -1,0 +1,90 @@
+"""Recognition with tuning off: the stream is cut into windows as it comes."""
+
+import numpy as np
+
+from paralimr.engines import Engine
+from paralimr.labels import NOISE, UNKNOWN
+from paralimr.model_card import ModelCard
+from paralimr.verdict import Verdict
+from paralimr.windows import as_planes, softmax
+
+_CLASSIFIED, _SILENT, _NOT_FINITE = 0, 1, 2
+
+
+class RawPath:
+    """Gives each window the mean of the probabilities within `reach` windows on either side.
+
+    Looking ahead as far as behind puts a change of label where the signal changed.
+    """
+
+    def __init__(self, card: ModelCard, engine: Engine, reach: int, changes_only: bool) -> None:
+        self._card, self._engine = card, engine
+        self._reach, self._changes_only = reach, changes_only
+        self._labels = (*card.classes, NOISE, UNKNOWN)
+        self.restart(0)
+
+    def restart(self, position: int) -> None:
+        self.settled = position
+        self._partial = np.empty(0, np.complex64)
+        # `reach` rows of history, then a row for each window that has no verdict yet.
+        self._probabilities = np.zeros((self._reach, len(self._card.classes)), np.float32)
+        self._states = np.empty(0, np.int8)
+        self._last_choice = -1
+
+    def push(self, samples: np.ndarray) -> list[Verdict]:
+        if len(self._partial):
+            samples = np.concatenate([self._partial, samples])
+        whole = len(samples) - len(samples) % self._card.window
+        self._partial = samples[whole:].copy()
+        if whole:
+            self._classify(samples[:whole].reshape(-1, self._card.window))
+        return self._decide()
+
+    def flush(self) -> list[Verdict]:
+        self._probabilities = np.pad(self._probabilities, ((0, self._reach), (0, 0)))
+        return self._decide()
+
+    def _classify(self, windows: np.ndarray) -> None:
+        # An int8 graph answers NaN with finite logits, so the input has to be screened.
+        peaks = np.abs(windows.view(np.float32)).max(axis=1)
+        states = np.full(len(windows), _CLASSIFIED, np.int8)
+        states[peaks < np.finfo(np.float32).tiny] = _SILENT
+        states[~np.isfinite(peaks)] = _NOT_FINITE
+        usable = np.flatnonzero(states == _CLASSIFIED)
+        probabilities = np.zeros((len(windows), len(self._card.classes)), np.float32)
+        if len(usable):
+            chosen = windows if len(usable) == len(windows) else windows[usable]
+            logits = self._engine.logits(as_planes(chosen))
+            finite = np.isfinite(logits).all(axis=1)
+            states[usable[~finite]] = _NOT_FINITE
+            probabilities[usable[finite]] = softmax(logits[finite] / self._card.temperature)
+        self._probabilities = np.concatenate([self._probabilities, probabilities])
+        self._states = np.concatenate([self._states, states])
+
+    def _decide(self) -> list[Verdict]:
+        count = len(self._probabilities) - 2 * self._reach
+        if count <= 0:
+            return []
+        # Summed in a fixed order, so that chunk sizes cannot change the rounding.
+        totals = self._probabilities[:count].copy()
+        for shift in range(1, 2 * self._reach + 1):
+            totals += self._probabilities[shift : shift + count]
+        states = self._states[:count]
+        choices = totals.argmax(axis=1)
+        confidences = totals[np.arange(count), choices] / np.maximum(totals.sum(axis=1), 1e-9)
+        for state, label, confidence in ((_SILENT, NOISE, 1.0), (_NOT_FINITE, UNKNOWN, 0.0)):
+            choices[states == state] = self._labels.index(label)
+            confidences[states == state] = confidence
+        rows = np.arange(count)
+        if self._changes_only:
+            rows = np.flatnonzero(np.diff(choices, prepend=self._last_choice))
+        window, first = self._card.window, self.settled
+        self._last_choice = int(choices[-1])
+        self._probabilities, self._states = self._probabilities[count:], self._states[count:]
+        self.settled += count * window
+        return [
+            Verdict(self._labels[choice], confidence, first + row * window, window)
+            for row, choice, confidence in zip(
+                rows.tolist(), choices[rows].tolist(), confidences[rows].tolist(), strict=True
+            )
+        ]

@@ -1,0 +1,1 @@
+"""The `paralimr` command: one module for each subcommand."""

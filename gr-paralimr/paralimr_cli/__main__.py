@@ -1,0 +1,3 @@
+from paralimr_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Class-incremental training of modulation classifiers by the ParalIMR method."""
