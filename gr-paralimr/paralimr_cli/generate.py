@@ -1,0 +1,27 @@
+"""paralimr generate"""
+
+from pathlib import Path
+
+import click
+
+from paralimr_cli import options
+
+
+@click.command()
+@click.argument("preset", type=click.Choice(["rml2016"]))
+@click.option("--out", type=options.PATH, required=True, help="The HDF5 file to write.")
+@click.option(
+    "--per-class",
+    type=click.IntRange(1, 100_000),
+    default=1000,
+    show_default=True,
+    metavar="N",
+    help="Windows for each class and SNR.",
+)
+@options.seed
+def generate(preset: str, out: Path, per_class: int, seed: int) -> None:
+    """Generate a dataset. rml2016 is a replica of RML2016.10a, not RadioML itself."""
+    from paralimr_training.synthesis.presets import generate_dataset
+
+    count = generate_dataset(preset, out, per_class, seed)
+    click.echo(f"{count:,} generated windows in {out}")

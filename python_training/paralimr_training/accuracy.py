@@ -1,0 +1,18 @@
+"""Accuracy, overall, by SNR and by class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+def accuracy_report(
+    predicted: np.ndarray, labels: np.ndarray, snrs: np.ndarray, classes: Sequence[str]
+) -> dict[str, Any]:
+    right = predicted == labels
+    return {
+        "accuracy": float(right.mean()),
+        "by_snr": {f"{snr + 0:g}": float(right[snrs == snr].mean()) for snr in np.unique(snrs)},
+        "by_class": {classes[n]: float(right[labels == n].mean()) for n in np.unique(labels)},
+        "count": len(labels),
+    }

@@ -1,0 +1,30 @@
+"""Replaying a training step as one CUDA graph: its kernels are too small to launch one by one."""
+
+from collections.abc import Callable
+
+import torch
+
+WARM_UP_CALLS = 3
+
+
+class Replayed:
+    """Calls `step`, which must read and write only tensors that stay in place."""
+
+    def __init__(self, step: Callable[[], None], device: torch.device) -> None:
+        self._step = step
+        self._stream = torch.cuda.Stream(device)
+        self._graph = torch.cuda.CUDAGraph()
+        self._calls = 0
+
+    def __call__(self) -> None:
+        self._calls += 1
+        if self._calls <= WARM_UP_CALLS:
+            self._stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self._stream):
+                self._step()
+            torch.cuda.current_stream().wait_stream(self._stream)
+            return
+        if self._calls == WARM_UP_CALLS + 1:
+            with torch.cuda.graph(self._graph, stream=self._stream):
+                self._step()
+        self._graph.replay()

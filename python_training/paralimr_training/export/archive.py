@@ -1,0 +1,27 @@
+"""The TorchScript archive, with the card and the graph as extra entries."""
+
+import io
+import warnings
+import zipfile
+
+import torch
+from torch import nn
+
+from paralimr.model_card import ModelCard
+from paralimr.model_file import CARD_ENTRY, GRAPH_ENTRY
+
+
+def torchscript_archive(classifier: nn.Module, card: ModelCard, graph: bytes) -> bytes:
+    traced, archive = io.BytesIO(), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # TorchScript's deprecation
+        module = torch.jit.trace(classifier, torch.ones(2, 2, card.window), check_trace=False)
+        torch.jit.save(module, traced)
+    with zipfile.ZipFile(traced) as source, zipfile.ZipFile(archive, "w") as target:
+        entries = {name.partition("/")[2]: source.read(name) for name in source.namelist()}
+        entries |= {CARD_ENTRY: card.to_json().encode(), GRAPH_ENTRY: graph}
+        for name, content in entries.items():
+            # Debug entries hold the paths of source files, and so the name of the user.
+            if not name.endswith(".debug_pkl"):
+                target.writestr(zipfile.ZipInfo(f"model/{name}"), content, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()

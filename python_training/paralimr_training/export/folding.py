@@ -1,0 +1,30 @@
+"""The network cut down to what inference needs."""
+
+import copy
+
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from paralimr_training.network.paralimr_network import Network
+
+
+class Classifier(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.encoder = copy.deepcopy(network.encoder)
+        self.head = copy.deepcopy(network.head)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return self.head(self.encoder(windows)[0])
+
+
+def folded_classifier(network: Network) -> Classifier:
+    """A copy on the CPU, without the decoder and with batch norms folded into convolutions."""
+    classifier = Classifier(network).cpu().eval().requires_grad_(False)
+    for layers in list(classifier.modules()):
+        if isinstance(layers, nn.Sequential):
+            first, last = layers[0], layers[-1]
+            if isinstance(first, nn.Conv2d) and isinstance(last, nn.BatchNorm2d):
+                layers[0] = fuse_conv_bn_eval(first, last)
+                del layers[1]
+    return classifier

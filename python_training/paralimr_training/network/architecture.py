@@ -1,0 +1,41 @@
+"""The shapes that a network can take."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    window: int
+    widths: tuple[int, ...]
+    """Channels in each stage. Every stage after the first halves the length."""
+    blocks: int
+    """Residual blocks in each stage."""
+    scaling: Literal["peak", "rms"]
+    stem_kernel: int = 3
+    stem_stride: int = 1
+    spectral_widths: tuple[int, ...] = ()
+    """If given, the encoder also sees phase differences, and has a second trunk for spectra."""
+
+    @property
+    def stride(self) -> int:
+        return self.stem_stride * 2 ** (len(self.widths) - 1)
+
+
+def resnet(window: int, blocks: int, scaling: Literal["peak", "rms"]) -> Architecture:
+    """The paper's Table 1 for short windows and Table 2 for long ones."""
+    widths = (16, 32, 64) if window < 512 else (16, 32, 64, 128)
+    return Architecture(window=window, widths=widths, blocks=blocks, scaling=scaling)
+
+
+def spectral(window: int) -> Architecture:
+    """For tuned signals, whose symbol rate and leftover carrier offset vary."""
+    return Architecture(
+        window=window,
+        widths=(32, 48, 64, 96, 128),
+        blocks=1,
+        scaling="rms",
+        stem_kernel=8,
+        stem_stride=2,
+        spectral_widths=(32, 32, 48, 64, 96),
+    )

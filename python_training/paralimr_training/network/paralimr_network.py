@@ -1,0 +1,50 @@
+"""The whole network."""
+
+import torch
+from torch import Tensor, nn
+
+from paralimr_training.network.architecture import Architecture
+from paralimr_training.network.decoder import Decoder
+from paralimr_training.network.encoder import Encoder
+
+INFERENCE_SAMPLES = {"cpu": 1 << 15, "cuda": 1 << 20}
+
+
+class Network(nn.Module):
+    def __init__(self, architecture: Architecture, class_count: int) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.encoder = Encoder(architecture)
+        self.dropout = nn.Dropout(0.2)
+        self.head = nn.Linear(self.encoder.feature_count, class_count)
+        self.decoder = Decoder(architecture)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """Logits of raw float32 [batch, 2, window]."""
+        return self.classify(self.encoder(windows)[0])
+
+    def classify(self, features: Tensor) -> Tensor:
+        return self.head(self.dropout(features)).float()
+
+    @torch.no_grad()
+    def grow(self, class_count: int) -> None:
+        """Widen the classifier, keeping the old classes' weights."""
+        old = self.head
+        self.head = nn.Linear(old.in_features, class_count).to(old.weight.device)
+        self.head.weight[: old.out_features] = old.weight
+        self.head.bias[: old.out_features] = old.bias
+
+    @torch.no_grad()
+    def features(self, windows: Tensor) -> Tensor:
+        """Features of any number of windows, on the network's device. Leaves it in eval mode."""
+        self.eval()
+        device = self.head.weight.device
+        batches = windows.split(max(1, INFERENCE_SAMPLES[device.type] // windows.shape[2]))
+        if not len(windows):
+            return torch.empty(0, self.encoder.feature_count, device=device)
+        return torch.cat([self.encoder(batch.to(device))[0] for batch in batches])
+
+    @torch.no_grad()
+    def logits(self, windows: Tensor) -> Tensor:
+        return self.head(self.features(windows))

@@ -1,0 +1,81 @@
+"""From a batch of the pool's rows to the loss, with each part of the method on or off."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from paralimr_training import losses
+from paralimr_training.network.paralimr_network import Network
+from paralimr_training.network.views import scale_to_peak
+from paralimr_training.pool import Pool
+from paralimr_training.recipes import Recipe
+from paralimr_training.substitution import substitute
+from paralimr_training.symmetries import apply_symmetries, is_mirrorable
+
+
+class Objective:
+    def __init__(
+        self,
+        network: Network,
+        teacher: Network | None,
+        pool: Pool,
+        classes: Sequence[str],
+        recipe: Recipe,
+    ) -> None:
+        self.network, self.pool, self.recipe = network, pool, recipe
+        self._teacher = teacher if recipe.distillation_weight else None
+        device = pool.labels.device
+        self._mirrorable = torch.tensor([is_mirrorable(name) for name in classes], device=device)
+        shares = pool.class_shares(recipe.balance)
+        adjusted = recipe.balance > 0 and shares.all()
+        self._log_prior = (shares.log() if adjusted else 0 * shares).float().to(device)
+        self._autocast = torch.autocast(
+            device.type,
+            torch.bfloat16,
+            enabled=recipe.mixed_precision and _has_fast_bfloat16(device),
+            cache_enabled=False,  # a CUDA graph must cast the weights anew on each replay
+        )
+
+    def __call__(self, rows: Tensor, alpha: Tensor) -> Tensor:
+        recipe, pool = self.recipe, self.pool
+        labels = pool.labels[rows]
+        inputs = originals = self._varied(rows)
+        if recipe.substitution != "none":
+            inputs = substitute(
+                originals,
+                self._varied(pool.donors(rows)),
+                recipe.substitution,
+                recipe.substitution_ratio,
+                recipe.substitution_share,
+            )
+        with self._autocast:
+            features, maps = self.network.encoder(inputs)
+            logits = self.network.classify(features)
+            decoded = None if recipe.reconstruction == "none" else self.network.decoder(maps)
+            with torch.no_grad():
+                teacher_logits = None if self._teacher is None else self._teacher(inputs)
+        reconstruction: Tensor | float = 0.0
+        distillation: Tensor | float = 0.0
+        if decoded is not None:
+            by_reference = recipe.reconstruction == "reference"
+            target = pool.read(pool.references(rows)) if by_reference else originals
+            reconstruction = losses.reconstruction_loss(decoded, scale_to_peak(target))
+        if teacher_logits is not None:
+            distillation = losses.distillation_loss(logits, teacher_logits, recipe.temperature)
+        classification = losses.classification_loss(logits, labels, self._log_prior)
+        return losses.total_loss(
+            classification, reconstruction, distillation, alpha, recipe.distillation_weight
+        )
+
+    def _varied(self, rows: Tensor) -> Tensor:
+        windows = self.pool.read(rows)
+        if not self.recipe.symmetries:
+            return windows
+        return apply_symmetries(windows, self._mirrorable[self.pool.labels[rows]])
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

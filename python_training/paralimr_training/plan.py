@@ -1,0 +1,59 @@
+"""Which classes each stage of a run learns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paralimr import ParalimrError
+from paralimr_training.datasets import Dataset
+from paralimr_training.datasets.radioml import paper_dataset_of
+
+Stages = tuple[tuple[str, ...], ...]
+
+
+def plan_stages(dataset: Dataset, order: str | None, sizes: Sequence[int] | None) -> Stages:
+    """`order` is "trained", "printed" or class names with commas, which may leave classes out."""
+    classes = _ordered_classes(dataset, order)
+    if len(classes) < 2:
+        raise ParalimrError("training needs at least two classes")
+    sizes = sizes or _default_sizes(len(classes), dataset)
+    if min(sizes) < 1 or sizes[0] < 2:
+        raise ParalimrError("the first stage needs at least two classes, and every other one")
+    if sum(sizes) != len(classes):
+        raise ParalimrError(
+            f"--stages adds up to {sum(sizes)} classes, but there are {len(classes)}: "
+            f"{', '.join(classes)}; to train on fewer, name them in --order"
+        )
+    ends = np.cumsum(sizes)
+    return tuple(tuple(classes[end - size : end]) for size, end in zip(sizes, ends, strict=True))
+
+
+def _ordered_classes(dataset: Dataset, order: str | None) -> list[str]:
+    present = [dataset.classes[number] for number in np.unique(dataset.labels)]
+    paper = None if dataset.tuned else paper_dataset_of(present, dataset.window)
+    if order is None and paper is None:
+        return present
+    if order in (None, "trained", "printed"):
+        if paper is None:
+            raise ParalimrError(f"--order {order} is only for RadioML's classes; name the classes")
+        numbers = map(dataset.class_number, paper.printed if order == "printed" else paper.trained)
+        return [
+            dataset.classes[n] for n in numbers if n is not None and dataset.classes[n] in present
+        ]
+    classes = []
+    for name in filter(None, map(str.strip, str(order).split(","))):
+        number = dataset.class_number(name)
+        if number is None or dataset.classes[number] not in present:
+            raise ParalimrError(f"{dataset.path} has no class {name!r}, only {', '.join(present)}")
+        if dataset.classes[number] in classes:
+            raise ParalimrError(f"--order names {name} twice")
+        classes.append(dataset.classes[number])
+    return classes
+
+
+def _default_sizes(count: int, dataset: Dataset) -> tuple[int, ...]:
+    """About half the classes, then two equal steps: 5+3+3 and 12+6+6 on the paper's datasets."""
+    if count < 4 or dataset.tuned:
+        return (count,)
+    step = round(count / 4)
+    return (count - 2 * step, step, step)

@@ -1,0 +1,133 @@
+"""Recipes: every setting of a training run. docs/training.md explains each choice."""
+
+import math
+import typing
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from paralimr import ParalimrError
+from paralimr_training.network import architecture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    # Network
+    encoder: Literal["resnet", "spectral"] = "resnet"
+    blocks: int = 5
+    scaling: Literal["peak", "rms"] = "peak"
+    # Data
+    validation_share: float = 0.05
+    test_share: float = 0.25
+    symmetries: bool = False
+    """Random carrier phase, and conjugation and time reversal where a class allows them."""
+    balance: float = 0.0
+    """0 draws windows evenly and 1 classes evenly; above 0, logits are adjusted for the rest."""
+    # Optimiser
+    optimizer: Literal["sgd", "adamw"] = "sgd"
+    schedule: Literal["step", "cycle"] = "step"
+    epochs: int = 80
+    min_steps: int = 0
+    """A small dataset gets more epochs, until each stage has this many batches."""
+    batch_size: int = 128
+    learning_rate: float = 0.1
+    later_learning_rate: float = 0.1
+    weight_decay: float = 5e-4
+    later_weight_decay: float = 2e-4
+    mixed_precision: bool = False
+    # Replay and distillation
+    exemplars: int = 480
+    distillation_weight: float = 0.5
+    temperature: float = 2.0
+    # Segment substitution
+    substitution: Literal["none", "discrete", "continuous"] = "discrete"
+    substitution_ratio: float = 1 / 64
+    substitution_share: float = 1.0
+    """The share of windows that are altered."""
+    # Reconstruction
+    reconstruction: Literal["none", "reference", "original"] = "reference"
+    """The decoder's target: a high-SNR window of the class, or the input before substitution."""
+    reconstruction_weight: float = 1.0
+    """Multiplies α(e)."""
+
+    def __post_init__(self) -> None:
+        for name, kind in typing.get_type_hints(Recipe).items():
+            value, choices = getattr(self, name), typing.get_args(kind)
+            low, high = _RANGES.get(name, (0, math.inf))
+            if choices and value not in choices:
+                raise ParalimrError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+            if not choices and not (low <= value <= high and math.isfinite(value)):
+                raise ParalimrError(f"{name} must be from {low:g} to {high:g}, not {value}")
+
+    def architecture(self, window: int) -> architecture.Architecture:
+        if self.encoder == "spectral":
+            return architecture.spectral(window)
+        return architecture.resnet(window, self.blocks, self.scaling)
+
+
+_RANGES: dict[str, tuple[float, float]] = {
+    "blocks": (1, 32),
+    "validation_share": (0.01, 0.4),
+    "test_share": (0.01, 0.5),
+    "balance": (0, 1),
+    "epochs": (1, 100_000),
+    "batch_size": (2, 65_536),
+    "temperature": (0.01, 100),
+    "substitution_ratio": (0, 1),
+    "substitution_share": (0, 1),
+}
+
+
+def paper() -> Recipe:
+    """The paper's settings, and its authors' code where the paper is silent."""
+    return Recipe()
+
+
+def fast() -> Recipe:
+    return Recipe(
+        blocks=2,
+        scaling="rms",
+        validation_share=0.1,
+        test_share=0.2,
+        symmetries=True,
+        balance=0.5,
+        optimizer="adamw",
+        schedule="cycle",
+        epochs=12,
+        min_steps=2000,
+        learning_rate=5e-3,
+        later_learning_rate=3e-3,
+        weight_decay=0.05,
+        later_weight_decay=0.05,
+        mixed_precision=True,
+        substitution_share=0.5,
+        reconstruction="original",
+    )
+
+
+RECIPES = {"fast": fast, "paper": paper}
+
+
+def with_settings(recipe: Recipe, settings: typing.Iterable[str]) -> Recipe:
+    """Apply KEY=VALUE texts, as typed after --set."""
+    kinds = typing.get_type_hints(Recipe)
+    changes = {}
+    for setting in settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        key = key.replace("-", "_")
+        if not equals or key not in kinds:
+            raise ParalimrError(f"--set takes KEY=VALUE, with KEY one of {', '.join(kinds)}")
+        try:
+            changes[key] = _parse(kinds[key], text)
+        except (ValueError, KeyError, ZeroDivisionError):
+            wanted = {int: "a whole number", float: "a number", bool: "true or false"}[kinds[key]]
+            raise ParalimrError(f"{key} must be {wanted}, not {text!r}") from None
+    return replace(recipe, **changes)
+
+
+def _parse(kind: object, text: str) -> Any:
+    if kind is bool:
+        return {"true": True, "false": False}[text.lower()]
+    if kind is float:
+        numerator, slash, denominator = text.partition("/")  # the paper writes ratios as 1/64
+        return float(numerator) / (float(denominator) if slash else 1)
+    return int(text) if kind is int else text

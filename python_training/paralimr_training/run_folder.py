@@ -1,0 +1,65 @@
+"""A run's folder, which belongs to one set of settings and one process at a time."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from paralimr import ParalimrError
+from paralimr.atomic import write_bytes
+
+SETTINGS_FILE, LOCK_FILE = "run.json", ".lock"
+
+
+@contextmanager
+def claimed(folder: Path, settings: dict[str, Any]) -> Iterator[None]:
+    """Hold `folder`, which must be new, empty, or an earlier run with the same settings."""
+    settings = json.loads(json.dumps(settings))
+    if folder.exists() and not folder.is_dir():
+        raise ParalimrError(f"{folder} is a file; --out takes a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    record = folder / SETTINGS_FILE
+    if not record.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        raise ParalimrError(f"{folder} holds other files; choose a new or empty folder")
+    lock = FileLock(folder / LOCK_FILE)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ParalimrError(f"another process is training in {folder}") from None
+    try:
+        if record.exists():
+            _require_same(record, settings)
+        else:
+            write_json(record, settings)
+        for leftover in [*folder.glob(".*.partial"), *folder.glob("stage-*/.*.partial")]:
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def write_json(path: Path, content: object) -> None:
+    write_bytes(path, json.dumps(content, indent=1).encode() + b"\n")
+
+
+def _require_same(record: Path, settings: dict[str, Any]) -> None:
+    try:
+        earlier = _flattened(json.loads(record.read_bytes()))
+    except (ValueError, AttributeError):
+        raise ParalimrError(f"{record} is not a run's settings; choose another folder") from None
+    for key, value in _flattened(settings).items():
+        if earlier.get(key) != value:
+            raise ParalimrError(
+                f"{record.parent} holds a different run ({key} was {earlier.get(key)}, now "
+                f"{value}); choose another folder"
+            )
+
+
+def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in settings.items():
+        flat |= value if key == "recipe" else {key: value}
+    return flat

@@ -1,0 +1,89 @@
+"""The training loop for one stage."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from paralimr import ParalimrError
+from paralimr_training import checkpoint, losses
+from paralimr_training.cuda_graph import Replayed
+from paralimr_training.objective import Objective
+from paralimr_training.progress import progress_bar
+from paralimr_training.recipes import Recipe
+
+
+def seed_everything(*key: int) -> None:
+    """Each epoch has its own seed, so a resumed run needs no generator state."""
+    torch.manual_seed(int(np.random.SeedSequence(key).generate_state(1)[0]))
+
+
+def learning_rate_factor(schedule: str, progress: float) -> float:
+    if schedule == "step":
+        return 1.0 if progress < 50 / 80 else 0.1
+    warm_up = 0.15
+    if progress < warm_up:
+        return 0.04 + 0.96 * progress / warm_up
+    return (1 + math.cos(math.pi * (progress - warm_up) / (1 - warm_up))) / 2
+
+
+def train_stage(
+    objective: Objective, *, stage: int, seed: int, checkpoint_path: Path | None, title: str
+) -> None:
+    """Train the objective's network in place, going on from the checkpoint if there is one."""
+    network, pool, recipe = objective.network, objective.pool, objective.recipe
+    device, first_stage = pool.labels.device, stage == 1
+    batch_size = min(recipe.batch_size, len(pool))
+    batches = len(pool) // batch_size
+    epochs = max(recipe.epochs, -(-recipe.min_steps // batches))
+    peak_rate = recipe.learning_rate if first_stage else recipe.later_learning_rate
+
+    rows = torch.zeros(batch_size, dtype=torch.int64, device=device)
+    rate, alpha, loss_sum = (torch.zeros((), device=device) for _ in range(3))
+    optimizer = _optimizer(network, recipe, rate, first_stage)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        loss = objective(rows, alpha)
+        loss.backward()
+        optimizer.step()
+        loss_sum.add_(loss.detach())
+
+    run_step: Callable[[], None] = Replayed(step, device) if device.type == "cuda" else step
+    done = checkpoint.restore(checkpoint_path, network, optimizer) if checkpoint_path else 0
+    network.train()
+    with progress_bar(title, total=epochs * batches, completed=done * batches) as advance:
+        for epoch in range(done, epochs):
+            seed_everything(seed, stage, epoch + 1)
+            order = pool.epoch(recipe.balance).to(device)
+            alpha.fill_(recipe.reconstruction_weight * losses.alpha(epoch, epochs, first_stage))
+            loss_sum.zero_()
+            for batch in range(batches):
+                progress = (epoch * batches + batch) / (epochs * batches)
+                rate.fill_(peak_rate * learning_rate_factor(recipe.schedule, progress))
+                rows.copy_(order[batch * batch_size : (batch + 1) * batch_size])
+                run_step()
+                advance(1, None)
+            mean_loss = loss_sum.item() / batches
+            if not math.isfinite(mean_loss):
+                raise ParalimrError(f"training diverged in epoch {epoch + 1}; lower learning_rate")
+            advance(0, f"epoch {epoch + 1}/{epochs}, loss {mean_loss:.3f}")
+            if checkpoint_path:
+                checkpoint.save(checkpoint_path, network, optimizer, epoch + 1)
+    network.zero_grad()
+    network.eval()
+
+
+def _optimizer(
+    network: torch.nn.Module, recipe: Recipe, rate: torch.Tensor, first_stage: bool
+) -> torch.optim.Optimizer:
+    decay = recipe.weight_decay if first_stage else recipe.later_weight_decay
+    if recipe.optimizer == "sgd":
+        return torch.optim.SGD(network.parameters(), rate, 0.9, weight_decay=decay, fused=True)
+    groups = [
+        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": decay},
+        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, rate, (0.9, 0.99), fused=True, capturable=rate.is_cuda)

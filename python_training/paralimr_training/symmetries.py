@@ -1,0 +1,33 @@
+"""Changes to a window that cannot change its class."""
+
+import math
+import re
+
+import torch
+from torch import Tensor
+
+from paralimr.labels import class_key
+
+_MIRRORABLE = re.compile(
+    r"(\d+|B|Q|OQ|PI4DQ)(PSK|APSK|QAM|ASK|PAM)|(\d+|G|CP)FSK|G?MSK|OOK|CW|OFDM"
+    r"|AM|AMDSB(WC|SC)?|(WB|NB)?FM|NOISE"
+)
+
+
+def is_mirrorable(name: str) -> bool:
+    """Whether conjugation and time reversal are known to keep this class.
+
+    They swap upper with lower sideband and up with down chirps, so an unfamiliar name gets neither.
+    """
+    return bool(_MIRRORABLE.fullmatch(class_key(name)))
+
+
+def apply_symmetries(windows: Tensor, mirrorable: Tensor) -> Tensor:
+    """Turn each window by a random phase. Conjugate and reverse half of the mirrorable ones."""
+    turn, conjugate, reverse = torch.rand(3, len(windows), 1, device=windows.device)
+    allowed = mirrorable[:, None]
+    windows = torch.where((allowed & (reverse < 0.5))[:, None], windows.flip(2), windows)
+    i, q = windows.unbind(1)
+    q = torch.where(allowed & (conjugate < 0.5), -q, q)
+    cos, sin = torch.cos(2 * math.pi * turn), torch.sin(2 * math.pi * turn)
+    return torch.stack([i * cos - q * sin, i * sin + q * cos], dim=1)
