@@ -17,6 +17,10 @@ GRAPH_ENTRY = "extra/graph.onnx"
 MAX_MODEL_BYTES = 1 << 30
 
 
+class PlainTorchScriptError(ParalimrError):
+    """The file is someone else's classifier, and its labels and window were not given."""
+
+
 @dataclass(frozen=True)
 class Model:
     """A model file, held in memory so that replacing the file cannot disturb its users."""
@@ -95,7 +99,7 @@ def _card_for_plain_torchscript(
     path: Path, labels: Sequence[str] | None, window: int | None
 ) -> ModelCard:
     if not labels or not window:
-        raise ParalimrError(f"model {path} is plain TorchScript: give its labels and its window")
+        raise PlainTorchScriptError(f"model {path} is plain TorchScript: give its labels and its window")
     if isinstance(labels, str):
         raise ParalimrError("labels must be a list of names, not one string")
     try:

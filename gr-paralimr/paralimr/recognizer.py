@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from paralimr.engines import open_engine
+from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
 from paralimr.raw_path import RawPath
@@ -30,7 +30,6 @@ class Recognizer:
             fractions of the sample rate while that is unknown.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript".
-        position: the number of the first sample that will be pushed.
     """
 
     def __init__(
@@ -44,21 +43,19 @@ class Recognizer:
         band: tuple[float, float] | None = None,
         device: str = "auto",
         engine: str = "auto",
-        position: int = 0,
     ) -> None:
         if emit not in ("change", "every"):
             raise ParalimrError(f'emit must be "change" or "every", not {emit!r}')
         self.sample_rate = _checked_rate(sample_rate)
         self.frequency = frequency
-        self.position = position
+        self.position = 0
         """The number of the next sample to be pushed."""
         self.model = model if isinstance(model, Model) else load_model(model)
-        self.engine = open_engine(self.model, device, engine)
+        self.engine = ReopeningEngine(self.model, device, engine)
         self._clock = (0, 0.0)  # a sample number and its time
         changes_only = emit == "change"
         reach = SMOOTHING_REACH if changes_only else 0
         self._path = RawPath(self.model.card, self.engine, reach, changes_only)
-        self._path.restart(position)
 
     @property
     def settled(self) -> int:
@@ -96,6 +93,20 @@ class Recognizer:
         self.sample_rate = rate
         if frequency is not None:
             self.frequency = float(frequency)
+        return verdicts
+
+    def skip_to(self, position: int) -> None:
+        """Forget the samples that have no verdict yet, and go on from sample number `position`."""
+        self.position = position
+        self._path.restart(position)
+
+    def take_over(self, other: "Recognizer") -> list[Verdict]:
+        """Go on with `other`'s stream, and return the verdicts that it still owed."""
+        verdicts = other.flush()
+        other.engine.close()
+        self.sample_rate, self.frequency = other.sample_rate, other.frequency
+        self._clock = other._clock
+        self.skip_to(other.position)
         return verdicts
 
     def time_at(self, sample: int) -> float | None:

@@ -1,6 +1,7 @@
 """Engines turn windows into logits. `open_engine` picks the fastest that the machine can run."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -42,6 +43,22 @@ def open_engine(model: Model, device: str = "auto", engine: str = "auto") -> Eng
             f"but has {len(card.classes)} labels"
         )
     return opened
+
+
+class ReopeningEngine:
+    """An engine whose threads and memory can be given back, and return when next needed."""
+
+    def __init__(self, model: Model, device: str, engine: str) -> None:
+        self._open = partial(open_engine, model, device, engine)
+        self._engine: Engine | None = self._open()
+        self.name = self._engine.name
+
+    def logits(self, windows: np.ndarray) -> np.ndarray:
+        engine = self._engine = self._engine or self._open()
+        return engine.logits(windows)
+
+    def close(self) -> None:
+        self._engine = None
 
 
 def resolve_device(device: str) -> str:

@@ -1,0 +1,102 @@
+"""paralimr.classifier"""
+
+import math
+import os
+import weakref
+from collections.abc import Sequence
+
+from gnuradio import blocks, gr
+
+from gnuradio.paralimr.tagger import Tagger
+from gnuradio.paralimr.worker import Retune
+from paralimr import ParalimrError, Recognizer, load_model
+from paralimr.model_file import DEFAULT_MODEL, PlainTorchScriptError
+
+BUFFER_ITEMS = 1 << 17
+
+# GNU Radio keeps no reference to a Python block, and crashes if it runs one that was collected.
+_every_tagger: list[Tagger] = []
+
+
+class classifier(gr.hier_block2):
+    """Tags a complex stream with its modulation, and passes on every sample and tag unchanged.
+
+    Args:
+        model: a bundled name or the path of a model file.
+        sample_rate: in samples a second, or 0 if unknown. An `rx_rate` tag overrides it.
+        emit: "change" to tag only where the verdict changes, "every" to tag each one.
+        frequency: the receiver's centre in hertz, or None. An `rx_freq` tag overrides it.
+        tune: whether to find, centre and resample the signal. None lets the model decide.
+        band: (low, high) limits of the search, in hertz from the centre.
+        max_delay: the most seconds of the stream to hold back while the sample rate is known.
+            With 0, samples wait for their verdict, so that every tag is on its own sample.
+        device: "auto", "cpu" or "cuda:N".
+        engine: "auto", "openvino" or "torchscript".
+        labels, window: the outputs and input length of a plain TorchScript classifier.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        sample_rate: float = 0,
+        emit: str = "change",
+        *,
+        frequency: float | None = None,
+        tune: bool | None = None,
+        band: tuple[float, float] | None = None,
+        max_delay: float = 0,
+        device: str = "auto",
+        engine: str = "auto",
+        labels: Sequence[str] | None = None,
+        window: int | None = None,
+    ) -> None:
+        if not 0 <= max_delay < math.inf:
+            raise ParalimrError(f"max_delay must be 0 or more seconds, not {max_delay}")
+
+        def make_recognizer(name: str | os.PathLike[str], swapping: bool = True) -> Recognizer:
+            try:
+                loaded = load_model(name) if swapping else load_model(name, labels=labels, window=window)
+            except PlainTorchScriptError:
+                loaded = load_model(name, labels=labels, window=window)
+            return Recognizer(
+                loaded,
+                sample_rate=sample_rate,
+                frequency=frequency,
+                emit=emit,
+                tune=tune,
+                band=band,
+                device=device,
+                engine=engine,
+            )
+
+        recognizer = make_recognizer(model, swapping=False)
+        size = gr.sizeof_gr_complex
+        gr.hier_block2.__init__(
+            self, "classifier", gr.io_signature(1, 1, size), gr.io_signature(1, 1, size)
+        )
+        self.message_port_register_hier_in("model")
+        self.message_port_register_hier_out("verdicts")
+
+        # A Python block cannot ask whether its input has ended, but it can ask a stock block.
+        inlet = blocks.copy(size)
+        self._tagger = Tagger(recognizer, make_recognizer, max_delay, lambda: inlet.detail().done())
+        _every_tagger.append(self._tagger)
+        weakref.finalize(self, self._tagger.abandon).atexit = False
+        for block in (inlet, self._tagger):
+            block.set_min_output_buffer(0, BUFFER_ITEMS)
+        self.connect(self, inlet, self._tagger, self)
+        # With this, the output may be left unconnected.
+        self.connect(self._tagger, blocks.null_sink(size))
+        self.msg_connect(self, "model", self._tagger, "model")
+        self.msg_connect(self._tagger, "verdicts", self, "verdicts")
+
+    def set_model(self, model: str | os.PathLike[str]) -> None:
+        """Load a model in the background and switch to it. A bad one is logged and ignored."""
+        self._tagger.loader.request(os.fspath(model))
+
+    def set_sample_rate(self, sample_rate: float) -> None:
+        self._tagger.worker.submit(Retune({"sample_rate": sample_rate}))
+
+    def set_frequency(self, frequency: float | None) -> None:
+        if frequency is not None:
+            self._tagger.worker.submit(Retune({"frequency": frequency}))

@@ -1,0 +1,125 @@
+"""The thread that runs the recogniser, so that inference overlaps the stream's own work."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from paralimr import UNKNOWN, Recognizer, Verdict
+
+MAX_PUSH_SAMPLES = 1 << 17
+
+
+class Retune(NamedTuple):
+    arguments: dict[str, float]
+
+
+class Flush(NamedTuple):
+    pass
+
+
+Job = np.ndarray | Retune | Flush | Recognizer
+"""Samples, a change at that point of the stream, or the recogniser that takes over there."""
+
+
+class Worker:
+    """Does jobs in order. What is queued survives `stop`, as `lock()` and `unlock()` need."""
+
+    def __init__(self, recognizer: Recognizer, log_error: Callable[[str], None]) -> None:
+        self.recognizer = recognizer
+        self._log_error = log_error
+        self._last_error = ""
+        self._changed = threading.Condition()
+        self._jobs: deque[Job] = deque()
+        self._verdicts: list[Verdict] = []
+        self._settled = 0
+        self._working = self._has_news = self._stopping = False
+        self._thread: threading.Thread | None = None
+        self.queued_samples = 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether a job is waiting, running, or done but not yet collected."""
+        with self._changed:
+            return bool(self._jobs) or self._working or self._has_news
+
+    def start(self) -> None:
+        self._stopping = False
+        self._thread = threading.Thread(target=self._run, name="paralimr worker", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopping = True
+            self._changed.notify_all()
+        if self._thread:
+            self._thread.join()
+        self._thread = None
+
+    def submit(self, job: Job) -> None:
+        with self._changed:
+            if isinstance(job, np.ndarray):
+                self.queued_samples += len(job)
+            elif isinstance(job, Recognizer) and self._jobs and type(self._jobs[-1]) is Recognizer:
+                self._jobs.pop()  # overtaken before it saw a sample
+            self._jobs.append(job)
+            self._changed.notify_all()
+
+    def collect(self, wait_seconds: float = 0) -> tuple[list[Verdict], int]:
+        """New verdicts, and the sample before which there will be no more."""
+        with self._changed:
+            if wait_seconds and not self._has_news:
+                self._changed.wait(wait_seconds)
+            verdicts, self._verdicts, self._has_news = self._verdicts, [], False
+            return verdicts, self._settled
+
+    def _run(self) -> None:
+        while (job := self._next_job()) is not None:
+            size = len(job) if isinstance(job, np.ndarray) else 0
+            end = self.recognizer.position + size
+            try:
+                verdicts = self._do(job)
+            except Exception as error:  # the stream must go on, whatever failed
+                verdicts = self._give_up(end, error)
+            with self._changed:
+                self._verdicts += verdicts
+                self._settled = self.recognizer.settled
+                self.queued_samples -= size
+                self._working, self._has_news = False, True
+                self._changed.notify_all()
+
+    def _next_job(self) -> Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._jobs or self._stopping)
+            if self._stopping:
+                return None
+            self._working = True
+            job = self._jobs.popleft()
+            if not isinstance(job, np.ndarray):
+                return job
+            chunks, size = [job], len(job)
+            while size < MAX_PUSH_SAMPLES and self._jobs and isinstance(self._jobs[0], np.ndarray):
+                chunks.append(self._jobs[0])
+                size += len(self._jobs.popleft())
+        return np.concatenate(chunks) if len(chunks) > 1 else job
+
+    def _do(self, job: Job) -> list[Verdict]:
+        if isinstance(job, np.ndarray):
+            return self.recognizer.push(job)
+        if isinstance(job, Retune):
+            return self.recognizer.retune(**job.arguments)
+        if isinstance(job, Recognizer):
+            verdicts, self.recognizer = job.take_over(self.recognizer), job
+            return verdicts
+        return self.recognizer.flush()
+
+    def _give_up(self, end: int, error: Exception) -> list[Verdict]:
+        """Call the samples in hand unknown, so that the last label does not seem to cover them."""
+        cause = f"{type(error).__name__}: {(str(error).strip().splitlines() or [''])[-1]}"
+        if cause != self._last_error:
+            self._log_error(f"recognition failed, and those samples pass as unknown: {cause}")
+        self._last_error = cause
+        self.recognizer.skip_to(end)
+        return [Verdict(UNKNOWN, 0.0, self._settled, end - self._settled)] * (end > self._settled)
