@@ -99,7 +99,9 @@ def _card_for_plain_torchscript(
     path: Path, labels: Sequence[str] | None, window: int | None
 ) -> ModelCard:
     if not labels or not window:
-        raise PlainTorchScriptError(f"model {path} is plain TorchScript: give its labels and its window")
+        raise PlainTorchScriptError(
+            f"model {path} is plain TorchScript: give its labels and its window"
+        )
     if isinstance(labels, str):
         raise ParalimrError("labels must be a list of names, not one string")
     try:

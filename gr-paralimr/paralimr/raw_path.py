@@ -8,25 +8,24 @@ from paralimr.model_card import ModelCard
 from paralimr.verdict import Verdict
 from paralimr.windows import as_planes, softmax
 
+SMOOTHING_REACH = 7
 _CLASSIFIED, _SILENT, _NOT_FINITE = 0, 1, 2
 
 
 class RawPath:
-    """Gives each window the mean of the probabilities within `reach` windows on either side.
+    """Gives each window its own verdict or, for changes only, the mean over its neighbours.
 
     Looking ahead as far as behind puts a change of label where the signal changed.
     """
 
-    def __init__(self, card: ModelCard, engine: Engine, reach: int, changes_only: bool) -> None:
+    def __init__(self, card: ModelCard, engine: Engine, changes_only: bool, start: int) -> None:
         self._card, self._engine = card, engine
-        self._reach, self._changes_only = reach, changes_only
+        self._changes_only = changes_only
+        self._reach = SMOOTHING_REACH if changes_only else 0
         self._labels = (*card.classes, NOISE, UNKNOWN)
-        self.restart(0)
-
-    def restart(self, position: int) -> None:
-        self.settled = position
+        self.settled = start
         self._partial = np.empty(0, np.complex64)
-        # `reach` rows of history, then a row for each window that has no verdict yet.
+        # `_reach` rows of history, then a row for each window that has no verdict yet.
         self._probabilities = np.zeros((self._reach, len(self._card.classes)), np.float32)
         self._states = np.empty(0, np.int8)
         self._last_choice = -1

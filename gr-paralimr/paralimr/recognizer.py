@@ -2,17 +2,22 @@
 
 import math
 import os
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
+from paralimr.front_end.band import EVERYTHING, Band
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
 from paralimr.raw_path import RawPath
 from paralimr.verdict import Verdict
 
-SMOOTHING_REACH = 7
-"""With tuning off and emit="change", a verdict draws on this many windows on either side."""
+if TYPE_CHECKING:
+    from paralimr.tuned_path import TunedPath
+
+MIN_BAND = 0.002
+"""The narrowest search band, as a share of the sample rate."""
 
 
 class Recognizer:
@@ -53,9 +58,10 @@ class Recognizer:
         self.model = model if isinstance(model, Model) else load_model(model)
         self.engine = ReopeningEngine(self.model, device, engine)
         self._clock = (0, 0.0)  # a sample number and its time
-        changes_only = emit == "change"
-        reach = SMOOTHING_REACH if changes_only else 0
-        self._path = RawPath(self.model.card, self.engine, reach, changes_only)
+        self._changes_only = emit == "change"
+        self.tuning = self.model.card.tuning if tune is None else bool(tune)
+        self._band = _checked_band(band, self.tuning)
+        self._path = self._new_path()
 
     @property
     def settled(self) -> int:
@@ -73,7 +79,7 @@ class Recognizer:
     def flush(self) -> list[Verdict]:
         """Return the verdicts still owed. Pushing may go on; no verdict spans a flush."""
         verdicts = self._in_real_units(self._path.flush())
-        self._path.restart(self.position)
+        self._path = self._new_path()
         return verdicts
 
     def retune(
@@ -85,7 +91,8 @@ class Recognizer:
     ) -> list[Verdict]:
         """Flush, then apply what is given from the next sample on. `time` is that sample's."""
         rate = self.sample_rate if sample_rate is None else _checked_rate(sample_rate)
-        verdicts = self.flush()
+        self._limits(rate)
+        verdicts = self._in_real_units(self._path.flush())
         if time is None:
             time = self.time_at(self.position)
         if time is not None:
@@ -93,12 +100,13 @@ class Recognizer:
         self.sample_rate = rate
         if frequency is not None:
             self.frequency = float(frequency)
+        self._path = self._new_path()
         return verdicts
 
     def skip_to(self, position: int) -> None:
         """Forget the samples that have no verdict yet, and go on from sample number `position`."""
         self.position = position
-        self._path.restart(position)
+        self._path = self._new_path()
 
     def take_over(self, other: "Recognizer") -> list[Verdict]:
         """Go on with `other`'s stream, and return the verdicts that it still owed."""
@@ -114,13 +122,53 @@ class Recognizer:
         origin, time = self._clock
         return time + (sample - origin) / self.sample_rate if self.sample_rate else None
 
+    def _new_path(self) -> "RawPath | TunedPath":
+        card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
+        if not self.tuning:
+            return RawPath(card, self.engine, changes_only, self.position)
+        from paralimr.tuned_path import TunedPath  # SciPy is slow to import
+
+        return TunedPath(card, self.engine, changes_only, self.position, self._limits(rate), rate)
+
+    def _limits(self, sample_rate: float) -> Band:
+        if self._band is None:
+            return EVERYTHING
+        low, high = (edge / (sample_rate or 1) for edge in self._band)
+        limits = Band(max(low, -0.5), min(high, 0.5))
+        if limits.width < MIN_BAND:
+            raise ParalimrError(
+                f"the band {self._band[0]:g}:{self._band[1]:g} must cover at least "
+                f"{MIN_BAND * (sample_rate or 1):g} of the ±{(sample_rate or 1) / 2:g} around the "
+                f"centre{'' if sample_rate else '; to give it in hertz, give the sample rate too'}"
+            )
+        return limits
+
     def _in_real_units(self, verdicts: list[Verdict]) -> list[Verdict]:
-        if not self.sample_rate and self.frequency is None:
+        if not self.tuning and not self.sample_rate:
             return verdicts
-        return [
-            verdict._replace(frequency=self.frequency, time=self.time_at(verdict.sample_start))
-            for verdict in verdicts
-        ]
+        rate, converted = self.sample_rate, []
+        for label, confidence, start, count, offset, _, width, snr_db, _ in verdicts:
+            frequency = None
+            if rate and offset is not None and width is not None:
+                offset, width = offset * rate, width * rate
+                frequency = None if self.frequency is None else self.frequency + offset
+            else:
+                offset = width = None
+            time = self.time_at(start)
+            converted.append(
+                Verdict(label, confidence, start, count, offset, frequency, width, snr_db, time)
+            )
+        return converted
+
+
+def _checked_band(band: tuple[float, float] | None, tuning: bool) -> Band | None:
+    if band is None:
+        return None
+    if not tuning:
+        raise ParalimrError("a search band needs tuning, which is off for this model")
+    if len(band) != 2 or not band[0] < band[1]:
+        raise ParalimrError(f"the band must be a low and a higher frequency, not {band}")
+    return Band(*map(float, band))
 
 
 def _checked_rate(sample_rate: float) -> float:

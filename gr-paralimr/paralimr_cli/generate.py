@@ -8,7 +8,7 @@ from paralimr_cli import options
 
 
 @click.command()
-@click.argument("preset", type=click.Choice(["rml2016"]))
+@click.argument("preset", type=click.Choice(["live", "rml2016"]))
 @click.option("--out", type=options.PATH, required=True, help="The HDF5 file to write.")
 @click.option(
     "--per-class",
@@ -20,7 +20,11 @@ from paralimr_cli import options
 )
 @options.seed
 def generate(preset: str, out: Path, per_class: int, seed: int) -> None:
-    """Generate a dataset. rml2016 is a replica of RML2016.10a, not RadioML itself."""
+    """Generate a dataset.
+
+    live is randomised signals as the front end delivers them. rml2016 is a replica of
+    RML2016.10a, not RadioML itself.
+    """
     from paralimr_training.synthesis.presets import generate_dataset
 
     count = generate_dataset(preset, out, per_class, seed)

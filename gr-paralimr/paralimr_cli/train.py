@@ -13,7 +13,12 @@ from paralimr_cli.tables import percent, print_table
 @click.command()
 @click.option("--data", type=options.PATH, required=True, help="A RadioML pickle or HDF5 dataset.")
 @click.option("--out", type=options.PATH, required=True, help="The run's folder.")
-@click.option("--recipe", "recipe_name", type=click.Choice(["fast", "paper"]), default="fast")
+@click.option(
+    "--recipe",
+    "recipe_name",
+    type=click.Choice(["fast", "paper", "live"]),
+    help="[default: live on tuned windows, else fast]",
+)
 @click.option("--stages", metavar="5,3,3", help="How many classes each stage adds.")
 @click.option("--order", metavar="trained|printed|NAMES", help="The classes, in learning order.")
 @click.option("--min-snr", type=float, metavar="DB", help="[default: -4 on RadioML, else none]")
@@ -25,7 +30,7 @@ from paralimr_cli.tables import percent, print_table
 def train(
     data: Path,
     out: Path,
-    recipe_name: str,
+    recipe_name: str | None,
     stages: str | None,
     order: str | None,
     min_snr: float | None,
@@ -41,12 +46,12 @@ def train(
     from paralimr_training.datasets.radioml import PAPER_MIN_SNR, paper_dataset_of
     from paralimr_training.plan import plan_stages
 
-    recipe = recipes.RECIPES[recipe_name]()
+    dataset = open_dataset(data)
+    recipe = recipes.RECIPES[recipe_name or ("live" if dataset.tuned else "fast")]()
     if epochs is not None:
         recipe = replace(recipe, epochs=epochs, min_steps=0)
     recipe = recipes.with_settings(recipe, settings)
     sizes = None if stages is None else _stage_sizes(stages)
-    dataset = open_dataset(data)
     if min_snr is None and not dataset.tuned and paper_dataset_of(dataset.classes, dataset.window):
         min_snr = float(PAPER_MIN_SNR)
     run_settings = run.RunSettings(

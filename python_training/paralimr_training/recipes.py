@@ -104,7 +104,22 @@ def fast() -> Recipe:
     )
 
 
-RECIPES = {"fast": fast, "paper": paper}
+def live() -> Recipe:
+    """For windows that came through the front end."""
+    return replace(
+        fast(),
+        encoder="spectral",
+        epochs=30,
+        batch_size=256,
+        learning_rate=3e-3,
+        later_learning_rate=1e-3,
+        substitution="continuous",
+        substitution_ratio=1 / 32,
+        substitution_share=0.25,
+    )
+
+
+RECIPES = {"fast": fast, "live": live, "paper": paper}
 
 
 def with_settings(recipe: Recipe, settings: typing.Iterable[str]) -> Recipe:

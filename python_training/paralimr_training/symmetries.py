@@ -10,7 +10,7 @@ from paralimr.labels import class_key
 
 _MIRRORABLE = re.compile(
     r"(\d+|B|Q|OQ|PI4DQ)(PSK|APSK|QAM|ASK|PAM)|(\d+|G|CP)FSK|G?MSK|OOK|CW|OFDM"
-    r"|AM|AMDSB(WC|SC)?|(WB|NB)?FM|NOISE"
+    r"|AM|AMDSB(WC|SC)?|(WB|NB)?FM|NOISE|UNKNOWN"
 )
 
 

@@ -55,7 +55,9 @@ class classifier(gr.hier_block2):
 
         def make_recognizer(name: str | os.PathLike[str], swapping: bool = True) -> Recognizer:
             try:
-                loaded = load_model(name) if swapping else load_model(name, labels=labels, window=window)
+                loaded = (
+                    load_model(name) if swapping else load_model(name, labels=labels, window=window)
+                )
             except PlainTorchScriptError:
                 loaded = load_model(name, labels=labels, window=window)
             return Recognizer(

@@ -6,9 +6,9 @@ from pathlib import Path
 from paralimr.atomic import require_new
 from paralimr_training.datasets.hdf5 import Block, write_hdf5
 from paralimr_training.progress import progress_bar
-from paralimr_training.synthesis import rml2016
+from paralimr_training.synthesis import live, rml2016
 
-PRESETS = {"rml2016": rml2016}
+PRESETS = {"live": live, "rml2016": rml2016}
 
 
 def generate_dataset(name: str, path: Path, per_class: int, seed: int) -> int:
@@ -24,4 +24,6 @@ def generate_dataset(name: str, path: Path, per_class: int, seed: int) -> int:
                 advance(len(block.labels), None)
 
     origin = {"preset": name, "per_class": per_class, "seed": seed}
-    return write_hdf5(path, preset.CLASSES, preset.WINDOW, counted(), origin=origin)
+    return write_hdf5(
+        path, preset.CLASSES, preset.WINDOW, counted(), origin=origin, tuned=preset is live
+    )

@@ -1,0 +1,41 @@
+"""When a signal is on. Lengths are in cycles: one cycle is the inverse of its bandwidth."""
+
+import numpy as np
+
+from paralimr.front_end.spectrum import power_of
+
+SMOOTHING_CYCLES = 16
+LONGEST_GAP_CYCLES = 56
+"""A shorter silence is part of the signal: a run of OOK's zeros, or a pause between letters."""
+
+
+def find_bursts(
+    samples: np.ndarray, samples_per_cycle: float, noise_power: float
+) -> list[tuple[int, int]]:
+    """Start and end of each burst. A signal that never lets up is one burst of the whole length."""
+    power = power_of(samples)
+    step = max(1, round(2 * samples_per_cycle))
+    count, reach = len(power) // step, round(SMOOTHING_CYCLES * samples_per_cycle / step)
+    if count < 2 * reach:
+        return [(0, len(power))]
+    fine = power[: count * step].reshape(count, step) @ np.full(step, 1 / step, np.float32)
+    coarse = np.convolve(fine, np.full(reach, 1 / reach, np.float32), "valid")
+    # Among many stretches of noise the quietest is far below the mean, so skip the lowest few.
+    rank = min(len(coarse) // 20, 4 * reach + len(coarse) // 50)
+    quiet = max(1.4 * float(np.partition(coarse, rank)[rank]), noise_power, 1e-20)
+    loud = float(coarse.max())
+    if loud < 3.5 * quiet:
+        return [(0, len(power))]
+    threshold = max(1.7 * quiet, (quiet * loud) ** 0.5 / 2, loud / 300)
+    on = np.flatnonzero(coarse > threshold)
+    gap = LONGEST_GAP_CYCLES * samples_per_cycle / step - reach
+    breaks = np.flatnonzero(np.diff(on) > gap)
+    bursts = []
+    for first, last in zip(on[np.r_[0, breaks + 1]], on[np.r_[breaks, -1]], strict=True):
+        height = coarse[first : last + 1].max()
+        if height >= min(loud, max(3.5 * quiet, 1.5 * threshold)):
+            # Smoothing blurred the edges; the unsmoothed power finds them again.
+            inside = np.flatnonzero(fine[first : last + reach] > max(threshold, height / 30))
+            start, end = first + inside[0], first + inside[-1] + 1
+            bursts.append((int(start * step), len(power) if end == count else int(end * step)))
+    return bursts

@@ -1,0 +1,64 @@
+"""A stretch of samples, from which any band can be cut at any rate with one inverse FFT."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from paralimr.front_end.band import EVERYTHING, Band
+
+
+class Baseband(NamedTuple):
+    samples: np.ndarray
+    centre: float
+    rate: float
+    """Samples here for each sample of the stream."""
+
+
+class Spectrum:
+    """The stretch is scaled to a peak of 1, so that no gain overflows, and loses its mean."""
+
+    def __init__(self, samples: np.ndarray, peak: float, keep_dc: bool = False) -> None:
+        self.peak, self.keeps_dc = peak, keep_dc
+        self.samples = samples * np.float32(1 / peak)
+        self.dc = complex(self.samples.mean())
+        if not keep_dc:
+            self.samples -= np.complex64(self.dc)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @cached_property
+    def _bins(self) -> np.ndarray:
+        return fft.fft(self.samples, fft.next_fast_len(len(self)), norm="forward")
+
+    def view(self, band: Band) -> Baseband:
+        """Just `band`, at about its own width."""
+        if band == EVERYTHING:
+            return Baseband(self.samples, 0.0, 1.0)
+        return self.cut(band.centre, band.width, [band])
+
+    def cut(self, centre: float, rate: float, bands: list[Band], taper: float = 0) -> Baseband:
+        """What lies in `bands`, each fading over `taper` at its edges, moved down by `centre`."""
+        total = len(self._bins)
+        size = fft.next_fast_len(max(8, round(rate * total)))
+        middle = round(centre * total)
+        bins = np.zeros(size, np.complex64)
+        for band in bands:
+            first = max(round(band.low * total) - middle, -(size // 2))
+            end = min(round(band.high * total) - middle, size - size // 2, first + total)
+            if end <= first:
+                continue
+            kept = self._bins.take(np.arange(middle + first, middle + end), mode="wrap")
+            if edge := min(round(taper * total), len(kept) // 2):
+                ramp = np.linspace(0, 1, edge + 2, dtype=np.float32)[1:-1]
+                kept[:edge] *= ramp
+                kept[-edge:] *= ramp[::-1]
+            bins[np.arange(first, end)] = kept
+        samples = fft.ifft(bins, norm="forward", overwrite_x=True)
+        return Baseband(samples[: -(-len(self) * size // total)], middle / total, size / total)
+
+
+def power_of(samples: np.ndarray) -> np.ndarray:
+    return np.square(np.abs(samples))

@@ -1,0 +1,116 @@
+"""Everything between an antenna and the samples: the channel, the noise and a receiver's faults."""
+
+import numpy as np
+from scipy import fft
+
+from paralimr.front_end.band import Band
+from paralimr_training.synthesis import pulses
+from paralimr_training.synthesis.live.emission import log_uniform, wander
+
+
+def resampled(
+    rng: np.random.Generator, samples: np.ndarray, ratio: float, echo_cycle: float
+) -> np.ndarray:
+    """At `ratio` times the rate, and perhaps with echoes up to about `echo_cycle` samples late."""
+    size = fft.next_fast_len(len(samples) + 16)
+    bins = fft.fft(samples.astype(np.complex64), size)
+    frequencies = fft.fftfreq(size)
+    response = pulses.phasor(-2 * np.pi * frequencies * rng.random() / min(1, ratio))
+    for _ in range(rng.choice(3, p=(0.65, 0.25, 0.1))):
+        delay = echo_cycle * log_uniform(rng, 0.05, 1.5)
+        gain = log_uniform(rng, 0.05, 0.6) / (1 + 2 * delay / echo_cycle)
+        response += gain * pulses.phasor(2 * np.pi * (rng.random() - frequencies * delay))
+    bins *= response
+    new_size = fft.next_fast_len(max(16, round(size * ratio)))
+    half = min(size, new_size) // 2
+    new_bins = np.zeros(new_size, np.complex64)
+    new_bins[:half], new_bins[-half:] = bins[:half], bins[-half:]
+    return fft.ifft(new_bins)[: max(16, len(samples) * new_size // size)]
+
+
+def transmitter_faults(rng: np.random.Generator, samples: np.ndarray, cycles: float) -> np.ndarray:
+    """Compression, fading, drift, phase noise and a soft start. The result has unit power."""
+    length = len(samples)
+    samples = unit_power(samples)
+    if rng.random() < 0.15:
+        samples = samples / (1 + (np.abs(samples) / rng.uniform(1.2, 2.5)) ** 4) ** 0.25
+    gain, phase = np.ones(length), np.zeros(length)
+    if rng.random() < 0.3:
+        turns = cycles / log_uniform(rng, 150, 3000)
+        scattered = wander(rng, length, turns) + 1j * wander(rng, length, turns)
+        fading = 1 + log_uniform(rng, 0.03, 0.5) * scattered
+        gain, phase = np.abs(fading), np.angle(fading)
+    if rng.random() < 0.4:
+        phase += np.linspace(-1, 1, length) ** 2 * rng.normal(0, 2) * (cycles / 500) ** 1.5
+    if rng.random() < 0.4:
+        phase += np.cumsum(
+            rng.normal(0, log_uniform(rng, 0.002, 0.04) * (cycles / length) ** 0.5, length)
+        )
+    if rng.random() < 0.3:
+        ramp = np.linspace(0, 1, 2 + int(min(0.1, rng.uniform(1, 12) / cycles) * length))
+        gain[: len(ramp)] *= ramp
+        gain[-len(ramp) :] *= ramp[::-1]
+    return unit_power(samples * gain.astype(np.float32) * pulses.phasor(phase))
+
+
+def unit_power(samples: np.ndarray) -> np.ndarray:
+    return (samples / np.float32(_rms(samples))).astype(np.complex64)
+
+
+def _rms(samples: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.abs(samples) ** 2))) + 1e-20
+
+
+def filtered(rng: np.random.Generator, samples: np.ndarray, passband: Band) -> np.ndarray:
+    """Through a channel filter with some tilt and ripple, onto the floor of whatever follows it."""
+    size = fft.next_fast_len(len(samples))
+    places = ((fft.fftfreq(size) - passband.centre + 0.5) % 1 - 0.5) / (passband.width / 2)
+    places = places.astype(np.float32).clip(-8, 8)
+    response = (1 + np.abs(places) ** np.float32(log_uniform(rng, 6, 36))) ** -0.5
+    tilt, ripple = np.float32(rng.normal(0, 0.1, 2))
+    response *= np.exp(
+        tilt * places.clip(-1, 1) + 0.5 * ripple * np.cos(rng.uniform(2, 9) * places)
+    )
+    response += np.float32(log_uniform(rng, 1e-4, 0.05))
+    return fft.ifft(fft.fft(samples, size) * response)[: len(samples)]
+
+
+def levelled(rng: np.random.Generator, samples: np.ndarray, cycle: float) -> np.ndarray:
+    """Through an automatic gain control that takes tens to hundreds of cycles."""
+    step = max(1, min(len(samples) // 4, int(cycle * log_uniform(rng, 30, 400))))
+    starts = np.arange(0, len(samples) - step + 1, step)
+    powers = np.add.reduceat(np.abs(samples) ** 2, starts) / step + 1e-12
+    gains = np.interp(np.arange(len(samples)), starts + step, powers ** -rng.uniform(0.25, 0.5))
+    return samples * gains.astype(np.float32)
+
+
+def with_impulses(rng: np.random.Generator, samples: np.ndarray, level: float) -> np.ndarray:
+    """Clicks and short crashes of interference."""
+    samples = samples.copy()
+    for start in rng.integers(len(samples), size=rng.integers(1, 12)):
+        crash = samples[start : start + int(log_uniform(rng, 1, 30))]
+        crash += level * log_uniform(rng, 2, 10) * pulses.white_noise(rng, len(crash))
+    return samples
+
+
+def digitised(rng: np.random.Generator, samples: np.ndarray, full_scale: float) -> np.ndarray:
+    """A direct-conversion receiver: I/Q imbalance, a DC spike, clipping and 8-bit samples."""
+    if rng.random() < 0.3:
+        samples = (
+            samples + np.complex64(rng.normal(0, 0.03) + 1j * rng.normal(0, 0.03)) * samples.conj()
+        )
+    if rng.random() < 0.4:
+        spike = np.complex64(full_scale * log_uniform(rng, 0.01, 3) * np.exp(7j * rng.random()))
+        samples = samples + spike
+        if rng.random() < 0.25:
+            drift = log_uniform(rng, 0.001, 0.03) * wander(rng, len(samples), rng.uniform(1, 5))
+            samples += spike * drift.astype(np.float32)
+        full_scale += abs(spike)
+    parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
+    if rng.random() < 0.06:
+        limit = full_scale * rng.uniform(0.6, 1.8)
+        parts = parts.clip(-limit, limit)
+    if rng.random() < 0.3:
+        step = np.float32(full_scale / log_uniform(rng, 5, 60))
+        parts = (np.floor(parts / step) + np.float32(0.5)) * step
+    return parts.view(np.complex64)

@@ -1,0 +1,63 @@
+"""Made-up signals that belong to no class, from which a model learns to say unknown.
+
+Linear chirps, 16FSK and stepped tones are left out on purpose: the benchmark uses them to measure
+how well this carries over.
+"""
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from paralimr_training.synthesis import pulses
+from paralimr_training.synthesis.live.digital import shift_keyed
+from paralimr_training.synthesis.live.emission import (
+    Emission,
+    log_uniform,
+    low_passed,
+    pick,
+    wander,
+)
+
+WIDTH = 0.2
+
+
+def stranger(rng: np.random.Generator, cycles: int) -> Emission:
+    kinds = (_more_tones, _frequency_curves, _waveform_alphabet, _pulse_shapes)
+    return pick(rng, kinds, (3, 5, 1, 1))(rng, cycles)
+
+
+def _more_tones(rng: np.random.Generator, cycles: int) -> Emission:
+    order = int(rng.integers(6, 10))
+    return shift_keyed(rng, cycles, order, pick(rng, (1, log_uniform(rng, 0.6, 12)), (1, 2)), 0.25)
+
+
+def _sequence(rng: np.random.Generator, alphabet: np.ndarray, cycles: int) -> np.ndarray:
+    count = max(3, int(cycles / WIDTH / alphabet.shape[1]))
+    return alphabet[rng.integers(len(alphabet), size=count)].ravel()
+
+
+def _frequency_curves(rng: np.random.Generator, cycles: int) -> Emission:
+    """Each symbol is a random cubic in frequency, with a jump to the next."""
+    length, order = int(log_uniform(rng, 12, 1200) / WIDTH), pick(rng, (1, 2, 4, 16), (2, 1, 1, 3))
+    weights = rng.standard_normal((4, order)) * np.array([[0.7], [1], [0.4], [0.2]])
+    weights[1] += np.sign(weights[1]) * 0.3
+    curves = legendre.legval(np.linspace(-1, 1, length), weights)
+    if rng.random() < 0.4:  # folded back into the band
+        curves = curves % (np.ptp(curves) * rng.uniform(0.4, 0.9))
+    steps = _sequence(rng, (curves - curves.mean()) / np.ptp(curves), cycles)
+    return Emission(pulses.frequency_modulate(2 * np.pi * WIDTH * steps), 0.8 * WIDTH)
+
+
+def _waveform_alphabet(rng: np.random.Generator, cycles: int) -> Emission:
+    """One short random waveform over and over, or two in turn."""
+    length = int(log_uniform(rng, 8, 60) / WIDTH)
+    alphabet = pulses.white_noise(rng, rng.integers(1, 3), length)
+    samples = low_passed(_sequence(rng, alphabet, cycles), WIDTH / 2, 8)
+    return Emission(samples, WIDTH)
+
+
+def _pulse_shapes(rng: np.random.Generator, cycles: int) -> Emission:
+    """Separate pulses, with a random phase pattern inside each."""
+    length = int(log_uniform(rng, 6, 50) / WIDTH)
+    pulse = pulses.phasor(rng.uniform(1.5, 4) * wander(rng, length, length * WIDTH / 3))
+    period = np.pad(pulse, (0, int(length * log_uniform(rng, 0.3, 3))))
+    return Emission(_sequence(rng, period[None], cycles), WIDTH)

@@ -1,0 +1,75 @@
+"""Training windows: scenes passed through the same front end as live signals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from paralimr import NOISE
+from paralimr.front_end.band import Band
+from paralimr.front_end.tuner import Piece, Tuner
+from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
+from paralimr_training.datasets.hdf5 import Block
+from paralimr_training.synthesis.live.scenes import TRANSMITTERS, Scene, make_scene
+from paralimr_training.synthesis.parallel import in_parallel
+
+WINDOW = 1024
+CLASSES = (*TRANSMITTERS, NOISE)
+SNR_LABELS = (1, 4, 7, 10, 13, 15, 17, 20, 24, 28, 34, 50)
+WINDOWS_PER_SCENE = 4
+WINDOWS_PER_TASK = 100
+# Scenes take turns, so that even a small dataset has every part of the split.
+PART_OF_SCENE = (TRAIN, TEST, VALIDATION, *[TRAIN] * 22)
+
+
+def blocks(per_class: int, seed: int) -> Iterator[Block]:
+    """`per_class` windows for each class and in-band SNR."""
+    tasks = [
+        (label, snr, min(WINDOWS_PER_TASK, per_class - done), seed, done)
+        for label in range(len(CLASSES))
+        for snr in SNR_LABELS
+        for done in range(0, per_class, WINDOWS_PER_TASK)
+    ]
+    return in_parallel(make_block, tasks)
+
+
+def make_block(label: int, snr: int, count: int, seed: int, first: int) -> Block:
+    rng = np.random.default_rng([seed, label, snr, first])
+    windows: list[np.ndarray] = []
+    parts: list[int] = []
+    turn = 3 * SNR_LABELS.index(snr) + first // WINDOWS_PER_TASK * 7
+    while len(windows) < count:
+        scene = make_scene(rng, CLASSES[label], snr + rng.uniform(-1.5, 1.5))
+        found = windows_of(scene)
+        for index in rng.permutation(len(found))[:WINDOWS_PER_SCENE]:
+            windows.append(found[index])
+            parts.append(PART_OF_SCENE[turn % len(PART_OF_SCENE)])
+        turn += bool(found)
+    labels, snrs = np.full(count, label), np.full(count, snr)
+    return Block(np.stack(windows[:count]), labels, snrs, np.array(parts[:count]))
+
+
+def windows_of(scene: Scene) -> list[np.ndarray]:
+    """The front end's windows that show the scene's signal, however well or badly tuned."""
+    tuner = Tuner(WINDOW, limits=scene.limits)
+    found = []
+    for piece in tuner.push(scene.samples) + tuner.flush():
+        if piece.windows is not None and _is_tuned_to(piece, scene.band):
+            edges = np.linspace(piece.start, piece.stop, len(piece.windows) + 1)
+            spans = zip(piece.windows, edges, edges[1:], strict=False)
+            found += [window for window, start, stop in spans if _shows(scene, start, stop)]
+    return found
+
+
+def _is_tuned_to(piece: Piece, band: Band) -> bool:
+    return piece.sighting is not None and piece.sighting.band.overlaps(band)
+
+
+def _shows(scene: Scene, start: float, stop: float) -> bool:
+    first, end = max(start, scene.start), min(stop, scene.stop)
+    if end - first < 0.5 * (stop - start):
+        return False
+    if scene.telling is None:
+        return True
+    scale = len(scene.telling) / (scene.stop - scene.start)
+    shown = scene.telling[int((first - scene.start) * scale) : int((end - scene.start) * scale) + 1]
+    return len(shown) > 0 and shown.mean() > 0.35
