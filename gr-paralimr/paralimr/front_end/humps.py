@@ -13,8 +13,8 @@ from paralimr.front_end.spectrum import Baseband, power_of
 MIN_BINS, MAX_BINS = 16, 256
 DYNAMIC_RANGE = 1e-5
 """Below this share of the peak lies only the window's leakage."""
-VALLEY_DEPTH = 6.0
-"""A dip by this factor from both sides parts two humps."""
+VALLEY_DEPTH = 4.0
+"""A dip by this factor from both sides, beyond what chance gives, parts two humps."""
 TAIL_SHARE = 0.03
 """The share of the power left outside a measured band, on each side."""
 LINE_BINS = 3
@@ -42,7 +42,13 @@ class PowerSpectrum:
         samples = baseband.samples
         size = int(np.clip(2 ** int(np.log2(len(samples) / 8)), MIN_BINS, MAX_BINS))
         segments = sliding_window_view(samples, size)[:: size // 2] * _taper(size)
-        periodograms = _louder_rows(power_of(fft.fft(segments, overwrite_x=True)))
+        periodograms = power_of(fft.fft(segments, overwrite_x=True))
+        louder = _louder_rows(periodograms)
+        first, last, count = louder[0], louder[-1], len(periodograms)
+        self.loud_span = ((first + (first > 0)) / (count + 1), (last + 1 + (last == count - 1)) / (count + 1))
+        """From the first loud moment to the last, as shares of the stretch."""
+        if len(louder) < count:
+            periodograms = periodograms[louder]
         powers = fft.fftshift(periodograms.mean(axis=0)).astype(np.float64) + 1e-30
         self.bin_width = baseband.rate / size
         self._lowest = baseband.centre - baseband.rate / 2
@@ -67,8 +73,8 @@ class PowerSpectrum:
         level = self._edge_level(floor)
         if smooth.max() < floor * self.significance:
             return []
-        humps = []
-        for start, stop in _parted_runs(smooth.tolist(), level):
+        humps, depth = [], VALLEY_DEPTH * self.significance
+        for start, stop in _parted_runs(smooth.tolist(), level, depth):
             peak = smooth[start:stop].max()
             if peak >= max(floor * self.significance, 3 * level - 2 * floor * self.significance):
                 excess = float(np.sum(smooth[start:stop] - floor))
@@ -83,7 +89,7 @@ class PowerSpectrum:
         middles = levels[(np.arange(len(levels)) + ends) // 2]
         counts = ends - np.arange(len(levels))
         counts[middles * max(2.5, self.significance) > levels[-1]] = 0
-        counts[middles < 2 * self.floor] = 0
+        counts[middles < 1.2 * self.floor] = 0
         best = int(counts.argmax())
         return float(middles[best]) if counts[best] >= max(6, 0.2 * len(levels)) else None
 
@@ -115,11 +121,11 @@ def _louder_rows(periodograms: np.ndarray) -> np.ndarray:
     energies = periodograms.sum(axis=1)
     quiet, loud = np.sort(energies)[[len(energies) // 5, -1]]
     if loud <= quiet * (1.3 + 16 / periodograms.shape[1] ** 0.5):
-        return periodograms
-    return periodograms[energies > min(np.sqrt(quiet) * np.sqrt(loud) + loud / 1000, loud / 2)]
+        return np.arange(len(energies))
+    return np.flatnonzero(energies > min(np.sqrt(quiet) * np.sqrt(loud) + loud / 1000, loud / 2))
 
 
-def _parted_runs(values: list[float], level: float) -> list[tuple[int, int]]:
+def _parted_runs(values: list[float], level: float, depth: float) -> list[tuple[int, int]]:
     """Runs above `level`, joined across one low bin and parted at deep valleys."""
     runs: list[tuple[int, int]] = []
     start, last = -1, -1
@@ -131,7 +137,7 @@ def _parted_runs(values: list[float], level: float) -> list[tuple[int, int]]:
                 if start >= 0:
                     runs.append((start, last + 1))
                 start, peak, valley = index, value, value
-            elif min(value, peak) > VALLEY_DEPTH * valley:
+            elif min(value, peak) > depth * valley:
                 runs.append((start, valley_at))
                 start, peak, valley = valley_at, value, value
             last = index

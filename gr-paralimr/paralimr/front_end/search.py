@@ -1,5 +1,6 @@
 """Finding the band of the strongest signal, by zooming in on it."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -73,17 +74,21 @@ class _Search:
         floor = self.powers.floor
         humps = self.powers.humps(floor)
         main = self._favourite(humps, seen_before)
-        while main and (higher := self._on_pedestal(main, floor, seen_before)):
-            floor, humps, main = higher
         if main is None:
             return None
-        parts = self._with_partners(main, humps)
-        if not self.with_faint and sum(part.power for part in parts) < 1.25 * main.power:
+        while True:
+            parts = self._with_partners(main, humps)
+            stands_alone = sum(part.power for part in parts) < 1.25 * main.power
+            if not (higher := stands_alone and self._on_pedestal(main, floor, seen_before)):
+                break
+            floor, humps, main = higher
+        if stands_alone and not self.with_faint:
             parts, self.left_faint_partners = [main], len(parts) > 1
         if self._floor_is_sidebands(parts, floor):
             floor /= 4
             parts = humps = [Hump(0, len(self.powers.powers), float(self.powers.powers.sum()), 1)]
         band, is_line = self.powers.occupied(parts, floor)
+        is_line = is_line and self._is_steady(band)
         low, high = band.centre - 0.5, band.centre + 0.5
         for hump in humps:
             if hump not in parts and hump.power > main.power / 100:
@@ -118,12 +123,22 @@ class _Search:
     def _near(band: Band, frequency: float) -> float:
         return frequency + round(band.centre - frequency)
 
+    def _samples(self, span: Band, bands: list[Band]) -> np.ndarray:
+        """While the signal is on: silence that two parts share would make them look related."""
+        samples = self.spectrum.cut(span.centre, min(1.0, span.width), bands).samples
+        start, end = (int(share * len(samples)) for share in self.powers.loud_span)
+        return samples[start:end] if end - start >= 8 else samples
+
+    def _is_steady(self, band: Band) -> bool:
+        span = Band.around(band.centre, max(2 * band.width, 64 / len(self.spectrum)))
+        return statistics.kurtosis(self._samples(span, [span])) < 1.25
+
     def _on_pedestal(
         self, hump: Hump, floor: float, seen_before: Band | None
     ) -> tuple[float, list[Hump], Hump] | None:
         """If `hump` is filtered noise with signals on it: its level, those, and the best one."""
         level = self.powers.shoulder(hump) if hump.end - hump.first >= 12 else None
-        if level is None or level < 2 * floor:
+        if level is None or level < 1.2 * floor:
             return None
         humps = self.powers.humps(level, hump.first, hump.end)
         if (main := self._favourite(humps, seen_before)) is None:
@@ -131,20 +146,21 @@ class _Search:
         whole = self._band(hump)
         edges = [hump.first, *(edge for h in humps for edge in (h.first, h.end)), hump.end]
         between = [self.powers.band(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
-        top, rest = (
-            self.spectrum.cut(whole.centre, whole.width, bands).samples
-            for bands in ([self._band(main)], between)
-        )
-        # A hump over half the band is nearly always the receiver's own filter.
-        slack = 0.35 if whole.width > 0.45 else 0.2
-        is_noise = (
-            statistics.kurtosis(rest) > 1.82 and abs(statistics.coupling(top, rest) - 1) < slack
-        )
+        top, rest = self._samples(whole, [*map(self._band, humps)]), self._samples(whole, between)
+        cycles = len(rest) * sum(band.width for band in between) / whole.width
+        # A long hump over half the band is nearly always the receiver's own filter.
+        is_filter = whole.width > 0.45 and cycles > 2000
+        slack, most_kurtosis = (0.35, 4) if is_filter else (0.15, 2.15 + 2 / (cycles + 1) ** 0.5)
+        if cycles < 150 or not 1.85 < statistics.kurtosis(rest) < most_kurtosis:
+            return None
+        if abs(statistics.coupling(top, rest) - 1) > slack:
+            return None
         # Fading raises parts of an OFDM signal too, but those are wide and as Gaussian as the rest.
-        is_narrow = main.end - main.first < 0.15 * (hump.end - hump.first)
-        if is_noise and (is_narrow or statistics.distance_from_gaussian(top) > 0.12):
-            return level, humps, main
-        return None
+        if main.end - main.first > 0.15 * (hump.end - hump.first):
+            own = self._samples(self._band(main), [self._band(main)])
+            if statistics.distance_from_gaussian(own) < 0.12:
+                return None
+        return level, humps, main
 
     def _floor_is_sidebands(self, parts: list[Hump], floor: float) -> bool:
         """Keying as fast as the view is wide leaves only a carrier standing out of the spectrum."""
@@ -155,38 +171,30 @@ class _Search:
         if 8 * self.powers.smooth[first:end].max() < power:
             return False
         whole, band = self.powers.band(0, size), self.powers.band
-        top, rest = (
-            self.spectrum.cut(whole.centre, whole.width, bands).samples
-            for bands in ([band(first, end)], [band(0, first), band(end, size)])
-        )
-        return statistics.coupling(top, rest) > 1.25 + 4 / len(rest) ** 0.5
+        rest = self._samples(whole, [band(0, first), band(end, size)])
+        top = self._samples(whole, [band(first, end)])
+        return statistics.coupling(top, rest) > 1.15 + 2 / len(rest) ** 0.5
 
     def _with_partners(self, main: Hump, humps: list[Hump]) -> list[Hump]:
         """Add the humps that are the same transmitter: FSK's other tones, a carrier's sidebands."""
-        smooth = self.powers.smooth[main.first : main.end]
-        has_carrier = 5 * smooth.max() > main.power
+        has_carrier = 5 * self.powers.smooth[main.first : main.end].max() > main.power
         weakest = main.power * (3e-4 if has_carrier else 0.02)
         others = [hump for hump in humps if hump != main and hump.power > weakest]
         others = sorted(others, key=lambda hump: -hump.power)[:MAX_PARTNERS]
         if not others:
             return [main]
-        others.sort(key=lambda hump: abs(hump.first + hump.end - main.first - main.end))
-        span = self.powers.band(
-            min(hump.first for hump in (main, *others)), max(hump.end for hump in (main, *others))
-        )
-
-        def samples_of(hump: Hump) -> np.ndarray:
-            rate = min(1.0, 1.5 * span.width)
-            return self.spectrum.cut(span.centre, rate, [self._band(hump)]).samples
-
-        parts, joined = [main], samples_of(main)
+        bands = self._widened(sorted([main, *others]))
+        span = Band(min(bands.values()).low, max(bands.values()).high)
+        parts, joined = [main], self._samples(span, [bands[main]])
         doubtful: list[tuple[Hump, np.ndarray]] = []
-        for hump in others:
-            latest = (hump, samples_of(hump))
-            # One sideband alone looks independent of its carrier, so try it with the last one too.
+        for hump in sorted(others, key=lambda hump: bands[hump].distance(bands[main])):
+            latest = (hump, self._samples(span, [bands[hump]]))
+            # An echo or Manchester code parts one signal into halves that are only weakly coupled.
+            touches = any(max(hump.first - p.end, p.first - hump.end) <= 2 for p in parts)
+            # One sideband alone looks independent of its carrier, so try it with the last ones too.
             for group in ([latest], *([earlier, latest] for earlier in doubtful[-2:])):
                 added = sum((samples for _, samples in group[1:]), group[0][1])
-                if abs(statistics.coupling(joined, added) - 1) > 0.25:
+                if abs(statistics.coupling(joined, added) - 1) > (0.11 if touches else 0.22):
                     parts += [member for member, _ in group]
                     joined = joined + added
                     doubtful = [entry for entry in doubtful if entry[0] not in parts]
@@ -194,3 +202,14 @@ class _Search:
             else:
                 doubtful.append(latest)
         return parts
+
+    def _widened(self, humps: list[Hump]) -> dict[Hump, Band]:
+        """Each hump's band with some of its skirts, which carry the edges of its keying."""
+        middles = [(one.end + other.first) / 2 for one, other in itertools.pairwise(humps)]
+        limits = itertools.pairwise([0, *middles, len(self.powers.powers)])
+        return {
+            hump: self.powers.band(
+                max(low, 2 * hump.first - hump.end), min(high, 2 * hump.end - hump.first)
+            )
+            for hump, (low, high) in zip(humps, limits, strict=True)
+        }

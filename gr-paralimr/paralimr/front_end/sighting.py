@@ -14,7 +14,7 @@ from paralimr.front_end.spectrum import Baseband, Spectrum, power_of
 MIN_SAMPLES = 40
 """Anything shorter is an impulse."""
 LINE_WIDTH = 4 * MIN_WIDTH
-MIN_CYCLES = 48
+MIN_CYCLES = 112
 """A short burst is tuned wide enough to last this many cycles of its bandwidth."""
 NOISE_TEST_CYCLES = 3000
 """It takes this many cycles to be sure that a hump in the spectrum is only noise."""
