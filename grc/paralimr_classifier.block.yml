@@ -19,9 +19,9 @@ parameters:
     hide: part
 -   id: emit
     label: Tag
-    dtype: enum
-    default: "'change'"
-    options: ["'change'", "'every'"]
+    dtype: string
+    default: change
+    options: [change, every]
     option_labels: [Changes, Every verdict]
 -   id: band
     label: Search Band (Hz)
@@ -86,6 +86,7 @@ outputs:
 
 asserts:
 - ${ len(model) > 0 }
+- ${ emit in ('change', 'every') }
 - ${ sample_rate >= 0 }
 - ${ max_delay >= 0 }
 - ${ window >= 0 }

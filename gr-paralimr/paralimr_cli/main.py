@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from paralimr import ParalimrError, __version__
+from paralimr_cli.classify import classify
 from paralimr_cli.evaluate import evaluate
 from paralimr_cli.generate import generate
 from paralimr_cli.info import info
@@ -14,7 +15,7 @@ from paralimr_cli.train import train
 
 
 @click.group(
-    commands=[evaluate, generate, info, train],
+    commands=[classify, evaluate, generate, info, train],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="paralimr")

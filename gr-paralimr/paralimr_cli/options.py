@@ -5,9 +5,45 @@ from pathlib import Path
 import click
 
 from paralimr.engines import ENGINES
+from paralimr.recordings.raw import FORMATS
+from paralimr.units import parse_hertz
 
 PATH = click.Path(path_type=Path, readable=False)
 
+
+def _rate(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    try:
+        if text is None or (hertz := parse_hertz(text)) > 0:
+            return None if text is None else hertz
+    except ValueError:
+        pass
+    raise click.BadParameter(f"{text!r} is not a positive rate, such as 48000, 2.4e6 or 2.4M")
+
+
+def _band(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        low, high = map(parse_hertz, text.split(":"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not LOW:HIGH, such as -50k:50k") from None
+    if low >= high:
+        raise click.BadParameter(f"in {text!r} the lower frequency must come first")
+    return low, high
+
+
+sample_format = click.option(
+    "--format", "sample_format", type=click.Choice(list(FORMATS)), help="Of raw samples."
+)
+rate = click.option("--rate", metavar="HZ", callback=_rate, help="The sample rate, such as 2.4M.")
+band = click.option(
+    "--band",
+    metavar="LOW:HIGH",
+    callback=_band,
+    help="Search only here: hertz from the centre, or radio frequencies if the recording has one.",
+)
 device = click.option("--device", default="auto", show_default=True, help="auto, cpu or cuda:N.")
 engine = click.option(
     "--engine", type=click.Choice(ENGINES), default="auto", help="Chosen for speed if left out."

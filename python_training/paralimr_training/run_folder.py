@@ -59,7 +59,7 @@ def _require_same(record: Path, settings: dict[str, Any]) -> None:
 
 
 def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         flat |= value if key == "recipe" else {key: value}
     return flat

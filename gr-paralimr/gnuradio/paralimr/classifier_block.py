@@ -6,9 +6,9 @@ import weakref
 from collections.abc import Sequence
 
 from gnuradio import blocks, gr
-
 from gnuradio.paralimr.tagger import Tagger
 from gnuradio.paralimr.worker import Retune
+
 from paralimr import ParalimrError, Recognizer, load_model
 from paralimr.model_file import DEFAULT_MODEL, PlainTorchScriptError
 

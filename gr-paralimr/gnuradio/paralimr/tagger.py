@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pmt
 from gnuradio import gr
-
 from gnuradio.paralimr import messages
 from gnuradio.paralimr.delay_line import DelayLine
 from gnuradio.paralimr.model_loader import ModelLoader
 from gnuradio.paralimr.worker import Flush, Retune, Worker
+
 from paralimr import ParalimrError, Recognizer, Verdict
 
 MAX_QUEUED_SAMPLES = 1 << 18

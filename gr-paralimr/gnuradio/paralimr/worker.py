@@ -102,7 +102,8 @@ class Worker:
             chunks, size = [job], len(job)
             while size < MAX_PUSH_SAMPLES and self._jobs and isinstance(self._jobs[0], np.ndarray):
                 chunks.append(self._jobs[0])
-                size += len(self._jobs.popleft())
+                size += len(chunks[-1])
+                self._jobs.popleft()
         return np.concatenate(chunks) if len(chunks) > 1 else job
 
     def _do(self, job: Job) -> list[Verdict]:

@@ -45,7 +45,10 @@ class PowerSpectrum:
         periodograms = power_of(fft.fft(segments, overwrite_x=True))
         louder = _louder_rows(periodograms)
         first, last, count = louder[0], louder[-1], len(periodograms)
-        self.loud_span = ((first + (first > 0)) / (count + 1), (last + 1 + (last == count - 1)) / (count + 1))
+        self.loud_span = (
+            (first + (first > 0)) / (count + 1),
+            (last + 1 + (last == count - 1)) / (count + 1),
+        )
         """From the first loud moment to the last, as shares of the stretch."""
         if len(louder) < count:
             periodograms = periodograms[louder]

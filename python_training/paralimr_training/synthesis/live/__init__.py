@@ -1,4 +1,4 @@
-"""The `live` preset: randomised transmitters, channels and receivers, seen through the front end."""
+"""The `live` preset: random transmitters, channels and receivers, seen through the front end."""
 
 from paralimr_training.synthesis.live.windows import CLASSES, SNR_LABELS, WINDOW, blocks
 

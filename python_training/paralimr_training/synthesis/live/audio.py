@@ -40,9 +40,9 @@ def speech(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
             # A sawtooth with its step spread over two samples, which keeps aliases down.
             source = np.diff((cycles % 1 - 0.5) ** 2, prepend=0.25) / pitch
             source += rng.normal(0, log_uniform(rng, 0.005, 0.1), size)
-            formants = (rng.uniform(280, 850), rng.uniform(900, 2300), rng.uniform(2300, 3300))
+            formants = [rng.uniform(280, 850), rng.uniform(900, 2300), rng.uniform(2300, 3300)]
         else:
-            source, formants = rng.normal(0, 0.05, size), (rng.uniform(1500, 4000),)
+            source, formants = rng.normal(0, 0.05, size), [rng.uniform(1500, 4000)]
         response = 1 + 1j * bins / log_uniform(rng, 150, 3000)
         for formant in formants:
             response = response / (1 - (bins / formant) ** 2 + 1j * bins / formant**2 * 130)

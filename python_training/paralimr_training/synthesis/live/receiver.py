@@ -67,7 +67,7 @@ def filtered(rng: np.random.Generator, samples: np.ndarray, passband: Band) -> n
     places = ((fft.fftfreq(size) - passband.centre + 0.5) % 1 - 0.5) / (passband.width / 2)
     places = places.astype(np.float32).clip(-8, 8)
     response = (1 + np.abs(places) ** np.float32(log_uniform(rng, 6, 36))) ** -0.5
-    tilt, ripple = np.float32(rng.normal(0, 0.1, 2))
+    tilt, ripple = rng.normal(0, 0.1, 2).tolist()
     response *= np.exp(
         tilt * places.clip(-1, 1) + 0.5 * ripple * np.cos(rng.uniform(2, 9) * places)
     )
@@ -105,7 +105,7 @@ def digitised(rng: np.random.Generator, samples: np.ndarray, full_scale: float) 
         if rng.random() < 0.25:
             drift = log_uniform(rng, 0.001, 0.03) * wander(rng, len(samples), rng.uniform(1, 5))
             samples += spike * drift.astype(np.float32)
-        full_scale += abs(spike)
+        full_scale += float(abs(spike))
     parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
     if rng.random() < 0.06:
         limit = full_scale * rng.uniform(0.6, 1.8)

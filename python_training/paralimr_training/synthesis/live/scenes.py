@@ -59,7 +59,7 @@ def make_scene(rng: np.random.Generator, name: str, snr_db: float) -> Scene:
 
 
 def received(rng: np.random.Generator, emission: Emission, width: float, snr_db: float) -> Scene:
-    """`emission` at `width` cycles a sample, somewhere in the band, as a random receiver gets it."""
+    """`emission` at `width` cycles a sample, somewhere in the band, through a random receiver."""
     cycles = len(emission.samples) * emission.bandwidth
     width = max(width, cycles / MAX_SIGNAL_SAMPLES)
     sent = receiver.transmitter_faults(rng, emission.samples, cycles)

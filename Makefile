@@ -1,0 +1,18 @@
+BIN := .venv/bin
+
+.PHONY: setup demo test
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml tools/setup.sh
+	bash tools/setup.sh
+	touch $@
+
+demo: setup
+	$(BIN)/python examples/demo.py
+
+test: setup
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+	$(BIN)/python -m pytest

@@ -1,0 +1,101 @@
+"""paralimr classify"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from paralimr import NOISE, ParalimrError, Recognizer, Verdict, load_model
+from paralimr.atomic import require_new
+from paralimr.model_file import DEFAULT_MODEL
+from paralimr.recordings import Recording, open_recording, recognize
+from paralimr.recordings.annotations import annotating
+from paralimr.spans import joined
+from paralimr_cli import options
+from paralimr_cli.verdict_table import VerdictTable
+
+SMALL_RECORDING = 50_000_000
+"""Up to this many samples, the CPU is done before a GPU has started."""
+
+
+@click.command()
+@click.argument("name", metavar="RECORDING")
+@click.option("--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL")
+@options.sample_format
+@options.rate
+@options.band
+@click.option("--tune/--no-tune", default=None, help="Override the model's own setting.")
+@click.option("--json", "as_json", is_flag=True, help="Print each verdict as a line of JSON.")
+@click.option("--annotate", type=options.PATH, metavar="OUT", help="Write SigMF annotations.")
+@click.option("--plot", type=options.PATH, metavar="PNG", help="Draw a labelled spectrogram.")
+@options.device
+@options.engine
+def classify(
+    name: str,
+    model_name: str,
+    sample_format: str | None,
+    rate: float | None,
+    band: tuple[float, float] | None,
+    tune: bool | None,
+    as_json: bool,
+    annotate: Path | None,
+    plot: Path | None,
+    device: str,
+    engine: str,
+) -> None:
+    """Name the signals in a recording: SigMF, WAV, raw I/Q, or - for standard input."""
+    recording, model = open_recording(name, sample_format, rate), load_model(model_name)
+    if device == "auto" and (recording.sample_count or SMALL_RECORDING) < SMALL_RECORDING:
+        device = "cpu"
+    if tune is None and (band or recording.datatype.is_real):
+        tune = True
+    recognizer = Recognizer(
+        model,
+        sample_rate=recording.sample_rate,
+        tune=tune,
+        band=band if tune is False else recording.search_band(band),
+        device=device,
+        engine=engine,
+    )
+    spectrogram = None
+    if plot:
+        from paralimr_cli.spectrogram import Spectrogram
+
+        require_new(plot)
+        spectrogram = Spectrogram(recording)
+    with ExitStack() as stack:
+        signals: list[Verdict] = []
+        if annotate:
+            recording, signals = stack.enter_context(annotating(recording, annotate))
+        verdicts = recognize(recording, recognizer, spectrogram.add if spectrogram else None)
+        for span in _printed(verdicts, recording, model.card.classes, as_json):
+            if (annotate or plot) and span.label != NOISE:
+                signals.append(span)
+        if not recognizer.position:
+            raise ParalimrError(f"{recording.name} holds no samples")
+        if spectrogram and plot:
+            spectrogram.save(plot, signals)
+
+
+def _printed(
+    verdicts: Iterable[Verdict], recording: Recording, classes: tuple[str, ...], as_json: bool
+) -> Iterator[Verdict]:
+    """Print each verdict as JSON, or each run of them as a row. Yield the runs."""
+
+    def echoed(verdict: Verdict) -> Verdict:
+        click.echo(json.dumps(verdict.as_dict()))
+        return verdict
+
+    breaks = [capture.start for capture in recording.captures]
+    if as_json:
+        yield from joined(map(echoed, verdicts), breaks)
+        return
+    # A pipe may never end, so its rows cannot wait for the signal to change.
+    longest = None if recording.sample_count else int(recording.sample_rate) or 1 << 20
+    table = VerdictTable(recording.sample_rate, classes)
+    for span in joined(verdicts, breaks, longest):
+        table.print_row(span)
+        yield span
+    table.print_summary()
