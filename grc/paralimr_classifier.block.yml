@@ -7,7 +7,7 @@ parameters:
 -   id: model
     label: Model
     dtype: file_open
-    default: rml2016
+    default: live
 -   id: sample_rate
     label: Sample Rate (S/s)
     dtype: real
@@ -99,9 +99,9 @@ templates:
             model=${model},
             sample_rate=${sample_rate},
             emit=${emit},
-            frequency=${frequency} or None,
+            frequency=(${frequency}) or None,
             tune=${tune},
-            band=${band} or None,
+            band=tuple(${band}) or None,
             max_delay=${max_delay},
             device=${device},
             engine=${engine},
@@ -110,7 +110,7 @@ templates:
     callbacks:
     - set_model(${model})
     - set_sample_rate(${sample_rate})
-    - set_frequency(${frequency} or None)
+    - set_frequency((${frequency}) or None)
 
 documentation: |-
     Recognises the modulation of a complex stream.

@@ -11,7 +11,7 @@ from paralimr.errors import ParalimrError, first_line
 from paralimr.model_card import ModelCard, NewerFormatError
 
 BUNDLED_FOLDER = Path(__file__).parent / "models"
-DEFAULT_MODEL = "rml2016"
+DEFAULT_MODEL = "live"
 CARD_ENTRY = "extra/paralimr.json"
 GRAPH_ENTRY = "extra/graph.onnx"
 MAX_MODEL_BYTES = 1 << 30

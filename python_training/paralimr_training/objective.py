@@ -7,7 +7,7 @@ from torch import Tensor
 
 from paralimr_training import losses
 from paralimr_training.network.paralimr_network import Network
-from paralimr_training.network.views import scale_to_peak
+from paralimr_training.network.scaling import scale_to_peak
 from paralimr_training.pool import Pool
 from paralimr_training.recipes import Recipe
 from paralimr_training.substitution import substitute

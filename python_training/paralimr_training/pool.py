@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from paralimr_training.examples import Examples
-from paralimr_training.network.views import scale_to_rms
+from paralimr_training.network.scaling import scale_to_rms
 
 
 class Pool:

@@ -109,8 +109,7 @@ def live() -> Recipe:
     return replace(
         fast(),
         encoder="spectral",
-        epochs=30,
-        batch_size=256,
+        epochs=8,
         learning_rate=3e-3,
         later_learning_rate=1e-3,
         substitution="continuous",

@@ -77,13 +77,13 @@ class _Search:
         if main is None:
             return None
         while True:
-            parts = self._with_partners(main, humps)
+            parts, excursions = self._with_partners(main, humps)
             stands_alone = sum(part.power for part in parts) < 1.25 * main.power
             if not (higher := stands_alone and self._on_pedestal(main, floor, seen_before)):
                 break
             floor, humps, main = higher
         if stands_alone and not self.with_faint:
-            parts, self.left_faint_partners = [main], len(parts) > 1
+            parts, self.left_faint_partners = [main, *excursions], len(parts) > 1 + len(excursions)
         if self._floor_is_sidebands(parts, floor):
             floor /= 4
             parts = humps = [Hump(0, len(self.powers.powers), float(self.powers.powers.sum()), 1)]
@@ -173,19 +173,23 @@ class _Search:
         whole, band = self.powers.band(0, size), self.powers.band
         rest = self._samples(whole, [band(0, first), band(end, size)])
         top = self._samples(whole, [band(first, end)])
-        return statistics.coupling(top, rest) > 1.15 + 2 / len(rest) ** 0.5
+        return statistics.coupling(top, rest) > 1.12 + 1 / len(rest) ** 0.5
 
-    def _with_partners(self, main: Hump, humps: list[Hump]) -> list[Hump]:
-        """Add the humps that are the same transmitter: FSK's other tones, a carrier's sidebands."""
+    def _with_partners(self, main: Hump, humps: list[Hump]) -> tuple[list[Hump], list[Hump]]:
+        """Add the humps that are the same transmitter: FSK's other tones, a carrier's sidebands.
+
+        Also list those that take turns with the rest, as clipping products never do.
+        """
         has_carrier = 5 * self.powers.smooth[main.first : main.end].max() > main.power
         weakest = main.power * (3e-4 if has_carrier else 0.02)
         others = [hump for hump in humps if hump != main and hump.power > weakest]
         others = sorted(others, key=lambda hump: -hump.power)[:MAX_PARTNERS]
         if not others:
-            return [main]
+            return [main], []
         bands = self._widened(sorted([main, *others]))
         span = Band(min(bands.values()).low, max(bands.values()).high)
         parts, joined = [main], self._samples(span, [bands[main]])
+        excursions: list[Hump] = []
         doubtful: list[tuple[Hump, np.ndarray]] = []
         for hump in sorted(others, key=lambda hump: bands[hump].distance(bands[main])):
             latest = (hump, self._samples(span, [bands[hump]]))
@@ -195,13 +199,15 @@ class _Search:
             for group in ([latest], *([earlier, latest] for earlier in doubtful[-2:])):
                 added = sum((samples for _, samples in group[1:]), group[0][1])
                 if abs(statistics.coupling(joined, added) - 1) > (0.11 if touches else 0.22):
+                    if statistics.take_turns(joined, added):
+                        excursions += [member for member, _ in group]
                     parts += [member for member, _ in group]
                     joined = joined + added
                     doubtful = [entry for entry in doubtful if entry[0] not in parts]
                     break
             else:
                 doubtful.append(latest)
-        return parts
+        return parts, excursions
 
     def _widened(self, humps: list[Hump]) -> dict[Hump, Band]:
         """Each hump's band with some of its skirts, which carry the edges of its keying."""

@@ -64,8 +64,10 @@ def look(
     band = signal.band if signal else limits
     narrowest = LINE_WIDTH if signal and signal.is_line else MIN_WIDTH
     width = min(1.0, max(band.width, narrowest, MIN_CYCLES / len(samples)))
-    passband = Band.around(band.centre, 2 * width).within(signal.room if signal else limits)
-    taper = 0.15 * max(0.0, passband.width - width)
+    passband = Band.around(band.centre, 2 * width if width < 0.4 else 1).within(
+        signal.room if signal else limits
+    )
+    taper = 0.15 * max(0.0, passband.width - width) if passband.width < 0.8 else 0.0
     baseband = spectrum.cut(band.centre, width / occupancy, [passband.within(limits)], taper)
     # Where the signal fills the view, the spectrum's floor is the signal's own skirt.
     noise_power = signal.noise_density * min(passband.width, 1.5 * width) / 2 if signal else 0.0

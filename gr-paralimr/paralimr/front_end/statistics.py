@@ -33,6 +33,11 @@ def coupling(one: np.ndarray, other: np.ndarray) -> float:
     return float(cross / (4 * first.mean() * second.mean() + 1e-60))
 
 
+def take_turns(one: np.ndarray, other: np.ndarray) -> bool:
+    first, second = power_of(one), power_of(other)
+    return bool(np.mean(first * second) < 0.7 * first.mean() * second.mean())
+
+
 def is_in_step_with(samples: np.ndarray, carrier: complex) -> bool:
     """Whether `samples` are the sidebands of AM or FM on this carrier at zero frequency."""
     turned = samples * np.complex64(carrier.conjugate() / abs(carrier))

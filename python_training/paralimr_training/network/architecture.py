@@ -15,7 +15,7 @@ class Architecture:
     stem_kernel: int = 3
     stem_stride: int = 1
     spectral_widths: tuple[int, ...] = ()
-    """If given, the encoder also sees phase differences, and has a second trunk for spectra."""
+    """If given, the encoder sees the views of a tuned signal, with a second trunk for spectra."""
 
     @property
     def stride(self) -> int:
@@ -32,10 +32,10 @@ def spectral(window: int) -> Architecture:
     """For tuned signals, whose symbol rate and leftover carrier offset vary."""
     return Architecture(
         window=window,
-        widths=(32, 48, 64, 96, 128),
+        widths=(24, 32, 48, 64, 96),
         blocks=1,
         scaling="rms",
-        stem_kernel=8,
+        stem_kernel=6,
         stem_stride=2,
-        spectral_widths=(32, 32, 48, 64, 96),
+        spectral_widths=(24, 32, 48, 64, 64),
     )

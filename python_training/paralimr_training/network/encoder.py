@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from paralimr_training.network.architecture import Architecture
-from paralimr_training.network.views import SpectralView, TimeView, scale_to_peak, scale_to_rms
+from paralimr_training.network.scaling import scale_to_peak, scale_to_rms
+from paralimr_training.network.views import SPECTRAL_CHANNELS, TIME_CHANNELS, Views
 
 FUSED_FEATURES = 192
 
@@ -61,9 +62,8 @@ class Encoder(nn.Module):
         super().__init__()
         self.scale = {"peak": scale_to_peak, "rms": scale_to_rms}[architecture.scaling]
         self.is_spectral = bool(architecture.spectral_widths)
-        self.time_view = TimeView() if self.is_spectral else nn.Identity()
         self.trunk = Trunk(
-            TimeView.CHANNELS if self.is_spectral else 2,
+            TIME_CHANNELS if self.is_spectral else 2,
             architecture.widths,
             architecture.blocks,
             architecture.stem_kernel,
@@ -71,8 +71,8 @@ class Encoder(nn.Module):
         )
         self.feature_count = architecture.widths[-1]
         if widths := architecture.spectral_widths:
-            self.spectral_view = SpectralView(architecture.window)
-            self.spectral_trunk = Trunk(SpectralView.CHANNELS, widths, 1, kernel=8, stride=4)
+            self.views = Views(architecture.window)
+            self.spectral_trunk = Trunk(SPECTRAL_CHANNELS, widths, 1, kernel=8, stride=4)
             self.fusion = nn.Sequential(
                 nn.Linear(self.feature_count + 2 * widths[-1], FUSED_FEATURES), nn.GELU()
             )
@@ -82,8 +82,7 @@ class Encoder(nn.Module):
         """Features [batch, feature_count] of raw windows, and the stage outputs to decode."""
         with torch.autocast(windows.device.type, enabled=False):
             scaled = self.scale(windows)
-            view = self.time_view(scaled)
-            spectra = self.spectral_view(scaled) if self.is_spectral else None
+            view, spectra = self.views(scaled) if self.is_spectral else (scaled, None)
         maps = self.trunk(view)
         features = maps[-1].mean(dim=(2, 3))
         if spectra is not None:

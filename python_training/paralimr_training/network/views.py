@@ -1,114 +1,112 @@
-"""Fixed transforms of a window that come before any learned layer. All stay in float32."""
+"""What a signal analyst would compute from a tuned window, before any learned layer.
 
-import math
+These have no weights and stay in float32. They spare the network from learning a receiver.
+"""
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-_TINY = 1e-30
-_RADIX = 32
+from paralimr.front_end.tuner import OCCUPANCY
+from paralimr_training.network.fourier import Fourier
+from paralimr_training.synthesis.pulses import root_raised_cosine
 
-
-def scale_to_peak(windows: Tensor) -> Tensor:
-    return windows / windows.abs().amax(dim=(1, 2), keepdim=True).clamp_min(_TINY)
-
-
-def scale_to_rms(windows: Tensor) -> Tensor:
-    """Unit mean power, not counting the zeros that pad a short burst."""
-    scaled = scale_to_peak(windows)  # first, so that no gain overflows the squares
-    power = (scaled * scaled).sum(dim=1, keepdim=True)
-    filled = (power > 0).float().sum(dim=2, keepdim=True)
-    return scaled * (filled / power.sum(dim=2, keepdim=True).clamp_min(1e-3)).sqrt()
+TIME_CHANNELS, SPECTRAL_CHANNELS = 12, 6
+SYMBOL_RATE = 1.03 * OCCUPANCY
+"""Where the front end puts a root-raised-cosine signal's, give or take a tenth."""
 
 
 def _square(i: Tensor, q: Tensor) -> tuple[Tensor, Tensor]:
     return i * i - q * q, 2 * i * q
 
 
-class TimeView(nn.Module):
-    """I, Q, magnitude and phase steps: the last two do not depend on the carrier's phase."""
-
-    LAGS = (1, 4)
-    CHANNELS = 4 + 2 * len(LAGS)
-
-    def forward(self, windows: Tensor) -> Tensor:
-        i, q = windows[:, :1], windows[:, 1:]
-        magnitude = (i * i + q * q).sqrt()
-        channels = [i, q, magnitude, (magnitude + 0.05).log()]
-        root = (magnitude + 0.05).sqrt()
-        i, q = i / root, q / root
-        for lag in self.LAGS:
-            earlier_i = torch.cat([i[..., :lag], i[..., :-lag]], dim=2)
-            earlier_q = torch.cat([q[..., :lag], q[..., :-lag]], dim=2)
-            channels += [i * earlier_i + q * earlier_q, q * earlier_i - i * earlier_q]
-        return torch.cat(channels, dim=1)
+def _polar(i: Tensor, q: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    magnitude = (i * i + q * q + 1e-8).sqrt()
+    return magnitude, i / magnitude, q / magnitude
 
 
-class SpectralView(nn.Module):
-    """Log spectra of the signal, of its 2nd, 4th and 8th powers, and of its envelope and step.
+def _step(i: Tensor, q: Tensor, lag: int) -> tuple[Tensor, Tensor]:
+    """Each sample times the conjugate of an earlier one."""
+    earlier_i = torch.cat([i[..., :lag], i[..., :-lag]], dim=2)
+    earlier_q = torch.cat([q[..., :lag], q[..., :-lag]], dim=2)
+    return i * earlier_i + q * earlier_q, q * earlier_i - i * earlier_q
 
-    The lines in them give away a PSK order, an FSK index or a symbol rate at any carrier offset.
-    The transform is two matrix products, which every engine and export format can run.
-    """
 
-    CHANNELS = 6
+class Views(nn.Module):
     taper: Tensor
-    first: Tensor
-    twiddle: Tensor
-    second: Tensor
+    matched_filter: Tensor
+    line_ranges: Tensor
 
     def __init__(self, window: int) -> None:
         super().__init__()
-        self.rows = window // _RADIX
-
-        def rotations(outputs: int, inputs: int, period: int) -> Tensor:
-            turns = torch.outer(torch.arange(outputs), torch.arange(inputs)).double() / period
-            return torch.polar(torch.ones_like(turns), -2 * math.pi * turns)
-
-        def real_form(matrix: Tensor) -> Tensor:
-            upper = torch.cat([matrix.real, matrix.imag], dim=1)
-            return torch.cat([upper, torch.cat([-matrix.imag, matrix.real], dim=1)]).float()
-
-        edge = torch.minimum(torch.arange(window) + 1, window - torch.arange(window)) / 32
-        # Alternating signs move zero frequency to the middle.
-        taper = edge.clamp(max=1) * (1 - 2 * (torch.arange(window) % 2)) / window**0.5
-        twiddle = rotations(_RADIX, self.rows, window)
+        self.fourier = Fourier(window)
+        index = torch.arange(window)
+        frequencies = index / window - 0.5
+        pulse = torch.from_numpy(
+            root_raised_cosine(torch.arange(-12, 13).numpy() * SYMBOL_RATE, 0.35)
+        )
+        carrier_range = frequencies.abs() < 0.15
+        clock_range = (frequencies / SYMBOL_RATE - 1).abs() < 0.2
         constants = {
-            "taper": taper,
-            "first": real_form(rotations(self.rows, self.rows, self.rows)),
-            "twiddle": torch.stack([twiddle.real, twiddle.imag]).float(),
-            "second": real_form(rotations(_RADIX, _RADIX, _RADIX)),
+            # Alternating signs move zero frequency to the middle of a spectrum.
+            "taper": (torch.minimum(index + 1, window - index) / 16).clamp(max=1)
+            * (1 - 2 * (index % 2)),
+            "matched_filter": (pulse / pulse.sum()).reshape(1, 1, -1),
+            "line_ranges": torch.stack([carrier_range, clock_range]),
         }
         for name, constant in constants.items():
-            self.register_buffer(name, constant, persistent=False)
+            self.register_buffer(name, constant.float(), persistent=False)
 
-    def forward(self, windows: Tensor) -> Tensor:
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """From unit-power windows, [batch, channels, window] over time and over frequency."""
+        window = len(self.taper)
         i, q = windows[:, :1], windows[:, 1:]
-        power = i * i + q * q
-        magnitude = (power + 1e-6).sqrt()
-        unit_i, unit_q = i / magnitude, q / magnitude
-        reals, imaginaries = [i], [q]
-        weight = power.clamp(max=3)
-        turned_i, turned_q = unit_i, unit_q
-        for _ in range(3):
-            turned_i, turned_q = _square(turned_i, turned_q)
-            reals.append(weight * turned_i)
-            imaginaries.append(weight * turned_q)
-        step = unit_q[..., 1:] * unit_i[..., :-1] - unit_i[..., 1:] * unit_q[..., :-1]
-        step = torch.cat([step[..., :1], step], dim=2) * magnitude.clamp(max=1)
-        # The square of the step shows the symbol rate of FSK, whose envelope is flat.
-        reals += [magnitude, step]
-        imaginaries += [step * step, torch.zeros_like(step)]
-        spectra = self.power_spectra(torch.cat(reals, dim=1), torch.cat(imaginaries, dim=1))
-        return (spectra + 1e-3).log() * 0.3
+        magnitude, unit_i, unit_q = _polar(i, q)
+        root = magnitude.sqrt()
+        near, far = (_step(unit_i * root, unit_q * root, lag) for lag in (1, 4))
+        matched = functional.conv1d(windows.reshape(-1, 1, window), self.matched_filter, padding=12)
+        matched = matched.reshape(-1, 2, window)
+        radius, *direction = _polar(matched[:, :1], matched[:, 1:])
+        power = radius * radius
+        second, fourth = _square(unit_i, unit_q), _square(*_square(*direction))
+        eighth = _square(*fourth)
 
-    def power_spectra(self, real: Tensor, imaginary: Tensor) -> Tensor:
-        rows, shape = self.rows, (-1, self.CHANNELS, self.rows, _RADIX)
-        parts = [(part * self.taper).reshape(shape) for part in (real, imaginary)]
-        half = torch.cat(parts, dim=2).transpose(2, 3) @ self.first
-        i, q = half[..., :rows], half[..., rows:]
-        cos, sin = self.twiddle[0], self.twiddle[1]
-        whole = torch.cat([i * cos - q * sin, i * sin + q * cos], dim=2).transpose(2, 3)
-        whole = whole @ self.second
-        power = whole[..., :_RADIX] ** 2 + whole[..., _RADIX:] ** 2
-        return power.transpose(2, 3).reshape(-1, self.CHANNELS, rows * _RADIX)
+        # Lines in these spectra give away a PSK order, an FSK index or a symbol rate.
+        weight, corner_weight = power.clamp(max=3), (power * power).clamp(max=5)
+        sequences = (
+            (corner_weight * fourth[0], corner_weight * fourth[1]),
+            (2 * power.clamp(max=4), torch.zeros_like(power)),
+            (i, q),
+            (magnitude * second[0], magnitude * second[1]),
+            (weight * eighth[0], weight * eighth[1]),
+            (near[1], 3 * near[1] * near[1]),
+        )
+        reals, imaginaries = (
+            torch.cat(parts, dim=1) * self.taper for parts in zip(*sequences, strict=True)
+        )
+        real, imaginary = self.fourier(reals, imaginaries)
+        spectra = real * real + imaginary * imaginary
+
+        # The strongest line of the first is a QAM's carrier, and of the second its symbol clock.
+        line_i, line_q = self._strongest_lines(real[:, :2], imaginary[:, :2], spectra[:, :2])
+        carrier_i, carrier_q = line_i[:, :1], line_q[:, :1]
+        over_time = (
+            *(i, q, magnitude, *near, *far, radius),
+            radius * (fourth[0] * carrier_i + fourth[1] * carrier_q),
+            radius * (fourth[1] * carrier_i - fourth[0] * carrier_q),
+            radius * line_i[:, 1:],
+            radius * line_q[:, 1:],
+        )
+        return torch.cat(over_time, dim=1), 0.3 * (spectra + 1e-3).log()
+
+    def _strongest_lines(
+        self, real: Tensor, imaginary: Tensor, spectra: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each as a phasor over time."""
+        candidates = spectra * self.line_ranges
+        share = candidates / (candidates.amax(dim=2, keepdim=True) + 1e-9)
+        for _ in range(3):
+            share = (share * share).clamp_min(1e-6)  # denormal numbers are slow
+        kept = functional.max_pool1d(share, 3, 1, 1)
+        i, q = self.fourier.inverse(real * kept, imaginary * kept)
+        return _polar(i * self.taper, q * self.taper)[1:]

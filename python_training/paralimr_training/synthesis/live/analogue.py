@@ -11,24 +11,23 @@ WIDTH = 0.2
 """The bandwidth, in cycles a sample, that these signals are made at."""
 
 
-def _audible(modulation: np.ndarray, threshold: float) -> np.ndarray:
-    blocks = modulation[: len(modulation) // 64 * 64].reshape(-1, 64)
-    return blocks.std(axis=1) > threshold
+def _depth(modulation: np.ndarray) -> np.ndarray:
+    return modulation[: len(modulation) // 64 * 64].reshape(-1, 64).std(axis=1)
 
 
 def am(rng: np.random.Generator, cycles: int) -> Emission:
-    sound = rng.uniform(0.25, 1) * audio.programme(rng, int(1.5 * cycles / WIDTH), WIDTH / 2)
-    return Emission((1 + sound).astype(np.complex64), WIDTH, _audible(sound, 0.04))
+    sound = rng.uniform(0.25, 1) * audio.programme(rng, int(2 * cycles / WIDTH), WIDTH / 2)
+    return Emission((1 + sound).astype(np.complex64), WIDTH, _depth(sound))
 
 
 def ssb(rng: np.random.Generator, cycles: int) -> Emission:
     sound = audio.programme(rng, int(2 * cycles / WIDTH), WIDTH, for_ssb=True)
     upper = signal.hilbert(sound) * pulses.phasor(-np.pi * WIDTH * np.arange(len(sound)))
-    return Emission(upper if rng.random() < 0.5 else upper.conj(), WIDTH, _audible(sound, 0.03))
+    return Emission(upper if rng.random() < 0.5 else upper.conj(), WIDTH, _depth(sound) > 0.03)
 
 
 def fm(rng: np.random.Generator, cycles: int) -> Emission:
-    return pick(rng, (_mono_fm, _broadcast_fm, _video_fm), (6, 2.5, 1))(rng, cycles)
+    return pick(rng, (_mono_fm, _broadcast_fm, _video_fm), (6, 2.5, 1.5))(rng, cycles)
 
 
 def _mono_fm(rng: np.random.Generator, cycles: int) -> Emission:
@@ -39,7 +38,7 @@ def _mono_fm(rng: np.random.Generator, cycles: int) -> Emission:
     if rng.random() < 0.4:  # pre-emphasis
         sound = sound + np.gradient(sound) / (2 * np.pi * top * log_uniform(rng, 0.1, 0.6))
         sound /= np.abs(sound).max() + 1e-9
-    telling = _audible(sound, 0.1 / (1 + index))
+    telling = 2 * index * _depth(sound)
     if rng.random() < 0.25:  # a squelch tone
         sound += 0.15 * np.sin(2 * np.pi * top * rng.uniform(0.022, 0.08) * np.arange(length))
     return Emission(

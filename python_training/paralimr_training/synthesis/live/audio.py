@@ -31,6 +31,7 @@ def speech(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
     """Voiced and hissed syllables through formants, with `top` standing for 2.7 to 5 kHz."""
     hertz = top / rng.uniform(2700, 5000)
     voice, parts, made = log_uniform(rng, 85, 260), [], 0
+    has_formants = rng.random() < 0.85
     while made < length:
         size = fft.next_fast_len(int(rng.uniform(0.06, 0.3) / hertz), real=True)
         pitch = voice * hertz * np.exp(0.1 * wander(rng, size, 1.5))
@@ -44,7 +45,7 @@ def speech(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
         else:
             source, formants = rng.normal(0, 0.05, size), [rng.uniform(1500, 4000)]
         response = 1 + 1j * bins / log_uniform(rng, 150, 3000)
-        for formant in formants:
+        for formant in formants if has_formants else ():
             response = response / (1 - (bins / formant) ** 2 + 1j * bins / formant**2 * 130)
         sound = fft.irfft(fft.rfft(source) * response, size)
         swell = np.sin(np.pi * np.arange(size) / size) ** rng.uniform(0.3, 1.5)

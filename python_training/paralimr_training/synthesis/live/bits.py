@@ -42,7 +42,8 @@ def keying(rng: np.random.Generator, count: int) -> np.ndarray:
         return bits
     if code == "manchester":
         chips = manchester(bits)[:count]
-        chips[: 16 * (count > 64 and rng.random() < 0.3)] &= np.uint8(0)
+        if count > 64 and rng.random() < 0.4:  # a sparse preamble that breaks the code
+            chips[:16] = rng.random(16) < 0.25
         return chips
     if code == "width":
         period = rng.integers(3, 5)

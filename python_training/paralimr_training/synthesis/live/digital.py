@@ -80,7 +80,7 @@ def pi4dqpsk(rng: np.random.Generator, cycles: int) -> Emission:
 
 def oqpsk(rng: np.random.Generator, cycles: int) -> Emission:
     indices, telling = bits.framed(rng, cycles, 4)
-    rolloff = pick(rng, (rng.uniform(0.2, 0.6), rng.uniform(0.6, 1), 1.0), (4, 1.5, 1))
+    rolloff = pick(rng, (rng.uniform(0.2, 0.6), rng.uniform(0.6, 1), 1.0), (4, 1.5, 2))
     pulse = pulses.root_raised_cosine(pulses.pulse_times(SPS, 10), rolloff)
     aligned = pulses.shape(constellations.psk(4, np.pi / 4)[indices], pulse, SPS)
     samples = aligned.real + 1j * np.roll(aligned.imag, SPS // 2)
@@ -92,7 +92,7 @@ def ook(rng: np.random.Generator, cycles: int) -> Emission:
     chips[[0, -1]], chips[len(chips) // 2] = 1, 0
     leak = log_uniform(rng, 0.02, 0.3) if rng.random() < 0.25 else 0.0
     levels = (leak + (1 - leak) * chips).astype(np.complex64)
-    if rng.random() < 0.15:  # the oscillator starts anew for each pulse
+    if rng.random() < 0.3:  # the oscillator starts anew for each pulse
         levels *= pulses.phasor(rng.uniform(0, 7, len(chips) + 1))[np.cumsum(1 - chips)]
     samples, bandwidth = _shaped(rng, levels, 0.82)
     if rng.random() < 0.35:  # a cheap transmitter's level and frequency settle after each edge
@@ -101,7 +101,7 @@ def ook(rng: np.random.Generator, cycles: int) -> Emission:
         )
         settling = np.exp(-np.maximum(age, 0) / (SPS * log_uniform(rng, 0.1, 3)))
         samples = samples * (1 + rng.uniform(-0.3, 0.6) * settling).astype(np.float32)
-        samples *= pulses.phasor(rng.normal(0, 1.2) * settling)
+        samples *= pulses.phasor(rng.normal(0, log_uniform(rng, 0.3, 4)) * settling)
     return Emission(samples, bandwidth, np.convolve(np.diff(chips) != 0, np.ones(15), "same") > 0)
 
 
@@ -168,6 +168,6 @@ def ofdm(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def carrier(rng: np.random.Generator, cycles: int) -> Emission:
-    length = 4 * cycles
+    length = 4 * min(cycles, 350)  # a line is tuned to the length of its burst
     phase = log_uniform(rng, 0.001, 1.5) * wander(rng, length, rng.uniform(0.5, 3))
     return Emission(pulses.phasor(phase), 0.25)

@@ -14,7 +14,7 @@ class Emission(NamedTuple):
     bandwidth: float
     """Roughly, in cycles a sample. The SNR is set within it."""
     telling: np.ndarray | None = None
-    """Evenly over the samples, where they show the class: false in a preamble or a silence."""
+    """Evenly over the samples, how deeply they show the class: from 0 in a silence to 1."""
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

@@ -53,7 +53,11 @@ def make_scene(rng: np.random.Generator, name: str, snr_db: float) -> Scene:
     cycles = int(log_uniform(rng, *pick(rng, ((50, 250), (250, 1300), (1300, 4000)), (2, 7, 1))))
     # After tuning, narrow signals look much like middling ones, and they cost far more to make.
     ranges = ((0.5, 1.3), (0.05, 0.5), (0.008, 0.05), (0.0012, 0.008))
-    width = log_uniform(rng, *pick(rng, ranges, (0.9, 7.6, 1.3, 0.2)))
+    width = log_uniform(rng, *pick(rng, ranges, (0.8, 7.7, 1.3, 0.2)))
+    if name == "OOK" and rng.random() < 0.25:  # transponders send a chip a sample, or nearly
+        width, cycles = rng.uniform(0.7, 1.6), int(log_uniform(rng, 150, 1200))
+    if name == "CW" and rng.random() < 0.25:
+        width = log_uniform(rng, 0.004, 0.03)
     emission = TRANSMITTERS[name](rng, min(cycles, int(MAX_SIGNAL_SAMPLES * width)))
     return received(rng, emission, width, snr_db)
 
@@ -64,7 +68,9 @@ def received(rng: np.random.Generator, emission: Emission, width: float, snr_db:
     width = max(width, cycles / MAX_SIGNAL_SAMPLES)
     sent = receiver.transmitter_faults(rng, emission.samples, cycles)
     ratio = emission.bandwidth / width
-    signal = receiver.unit_power(receiver.resampled(rng, sent, ratio, 1 / emission.bandwidth))
+    aliasing = 2 if width > 0.7 and rng.random() < 0.6 else 1  # a filter wider than the rate
+    signal = receiver.resampled(rng, sent, aliasing * ratio, 1 / emission.bandwidth)[::aliasing]
+    signal = receiver.unit_power(signal)
     is_audio = width < 0.3 and rng.random() < 0.15
     limits = AUDIO if is_audio else EVERYTHING
     centre = limits.centre + rng.uniform(-0.5, 0.5) * max(
@@ -100,7 +106,10 @@ def received(rng: np.random.Generator, emission: Emission, width: float, snr_db:
     else:
         level = float(np.sqrt(np.mean(np.abs(samples[start:stop]) ** 2)))
         samples = receiver.digitised(rng, samples, level)
-    return Scene(samples, limits, start, stop, Band.around(centre, width), emission.telling)
+    # Shallow modulation that the noise hides would teach that a bare carrier is AM or FM.
+    least_depth = np.clip(0.45 * 10 ** (-snr_db / 20), 0.04, 0.5)
+    telling = None if emission.telling is None else emission.telling > least_depth
+    return Scene(samples, limits, start, stop, Band.around(centre, width), telling)
 
 
 def _neighbour(rng: np.random.Generator, length: int, centre: float, width: float) -> np.ndarray:

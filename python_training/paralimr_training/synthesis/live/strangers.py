@@ -14,15 +14,14 @@ from paralimr_training.synthesis.live.emission import (
     log_uniform,
     low_passed,
     pick,
-    wander,
 )
 
 WIDTH = 0.2
 
 
 def stranger(rng: np.random.Generator, cycles: int) -> Emission:
-    kinds = (_more_tones, _frequency_curves, _waveform_alphabet, _pulse_shapes)
-    return pick(rng, kinds, (3, 5, 1, 1))(rng, cycles)
+    kinds = (_more_tones, _frequency_curves, _waveform_alphabet)
+    return pick(rng, kinds, (3, 4.5, 1.5))(rng, cycles)
 
 
 def _more_tones(rng: np.random.Generator, cycles: int) -> Emission:
@@ -53,11 +52,3 @@ def _waveform_alphabet(rng: np.random.Generator, cycles: int) -> Emission:
     alphabet = pulses.white_noise(rng, rng.integers(1, 3), length)
     samples = low_passed(_sequence(rng, alphabet, cycles), WIDTH / 2, 8)
     return Emission(samples, WIDTH)
-
-
-def _pulse_shapes(rng: np.random.Generator, cycles: int) -> Emission:
-    """Separate pulses, with a random phase pattern inside each."""
-    length = int(log_uniform(rng, 6, 50) / WIDTH)
-    pulse = pulses.phasor(rng.uniform(1.5, 4) * wander(rng, length, length * WIDTH / 3))
-    period = np.pad(pulse, (0, int(length * log_uniform(rng, 0.3, 3))))
-    return Emission(_sequence(rng, period[None], cycles), WIDTH)

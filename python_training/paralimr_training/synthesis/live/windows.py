@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from paralimr import NOISE
-from paralimr.front_end.band import Band
 from paralimr.front_end.tuner import Piece, Tuner
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.datasets.hdf5 import Block
@@ -14,7 +13,7 @@ from paralimr_training.synthesis.parallel import in_parallel
 
 WINDOW = 1024
 CLASSES = (*TRANSMITTERS, NOISE)
-SNR_LABELS = (1, 4, 7, 10, 13, 15, 17, 20, 24, 28, 34, 50)
+SNR_LABELS = (2, 5, 8, 11, 14, 16, 18, 21, 24, 28, 34, 50)
 WINDOWS_PER_SCENE = 4
 WINDOWS_PER_TASK = 100
 # Scenes take turns, so that even a small dataset has every part of the split.
@@ -53,15 +52,20 @@ def windows_of(scene: Scene) -> list[np.ndarray]:
     tuner = Tuner(WINDOW, limits=scene.limits)
     found = []
     for piece in tuner.push(scene.samples) + tuner.flush():
-        if piece.windows is not None and _is_tuned_to(piece, scene.band):
+        if piece.windows is not None and _is_tuned_to(piece, scene):
             edges = np.linspace(piece.start, piece.stop, len(piece.windows) + 1)
             spans = zip(piece.windows, edges, edges[1:], strict=False)
             found += [window for window, start, stop in spans if _shows(scene, start, stop)]
     return found
 
 
-def _is_tuned_to(piece: Piece, band: Band) -> bool:
-    return piece.sighting is not None and piece.sighting.band.overlaps(band)
+def _is_tuned_to(piece: Piece, scene: Scene) -> bool:
+    sighting = piece.sighting
+    if sighting is None or not sighting.band.overlaps(scene.band):
+        return False
+    # A carrier cut out of its sidebands, or one tone out of several, is truly a carrier.
+    is_stripped = sighting.is_line or sighting.tuned_width < 0.07 * scene.band.width
+    return scene.telling is None or not is_stripped
 
 
 def _shows(scene: Scene, start: float, stop: float) -> bool:

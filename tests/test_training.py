@@ -1,0 +1,160 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from filelock import FileLock
+
+from paralimr import load_model
+from paralimr_training import losses, recipes, run
+from paralimr_training.datasets import open_dataset
+from paralimr_training.datasets.dataset import TRAIN
+from paralimr_training.examples import Examples
+from paralimr_training.learning_state import LearningState, state_path
+from paralimr_training.network.paralimr_network import Network
+from paralimr_training.objective import Objective
+from paralimr_training.plan import plan_stages
+from paralimr_training.pool import Pool
+from support import ROOT, TINY_TRAINING
+
+
+def test_each_stage_leaves_a_model_its_state_and_its_accuracy(tiny_run):
+    for stage, count in ((1, 2), (2, 3), (3, 4)):
+        model = tiny_run / f"stage-{stage}" / "model.pt"
+        state = LearningState.load(state_path(model))
+        assert load_model(model).card.classes == ("BPSK", "GFSK", "AM-SSB", "PAM4")[:count]
+        assert state.memory.labels.bincount().tolist() == [40] * count
+        report = json.loads(model.with_name("accuracy.json").read_text())
+        assert list(report["by_snr"]) == [str(snr) for snr in range(-4, 20, 2)]
+    assert min(report["by_class"]["GFSK"], report["by_class"]["AM-SSB"]) > 0.8  # not forgotten
+    assert (tiny_run / "model.pt").read_bytes() == model.read_bytes()
+
+
+def test_no_test_window_or_discarded_old_window_reaches_training(replica, tmp_path, monkeypatch):
+    dataset = open_dataset(replica)
+    row_of = {w.tobytes(): row for row, w in enumerate(dataset.read(np.arange(len(dataset))))}
+    seen, read = {}, Pool.read
+
+    def watched(pool, rows):  # inputs, donors and references all pass through here
+        seen.setdefault(pool, set()).update(row_of[w.numpy().tobytes()] for w in pool.windows[rows])
+        return read(pool, rows)
+
+    monkeypatch.setattr(Pool, "read", watched)
+    monkeypatch.setattr(run, "export_model", lambda *_: b"")
+    recipe = replace(recipes.paper(), blocks=1, epochs=3, exemplars=7, batch_size=16)
+    stages = (("BPSK", "QPSK"), ("GFSK",), ("WBFM",))
+    run.train(dataset, run.RunSettings(recipe=recipe, stages=stages, min_snr=10), tmp_path, "cpu")
+    parts = dataset.split(0, recipe.validation_share, recipe.test_share)
+    exemplars = set()
+    for stage, (classes, rows) in enumerate(zip(stages, seen.values(), strict=True), 1):
+        new = {row for row in dataset.select(classes, 10).tolist() if parts[row] == TRAIN}
+        assert rows == new | exemplars
+        state = LearningState.load(state_path(tmp_path / f"stage-{stage}" / "model.pt"))
+        kept = {row_of[window.numpy().tobytes()] for window in state.memory.windows}
+        assert len(kept) == 7 * len(state.classes)
+        assert kept <= rows
+        exemplars = kept
+
+
+def test_the_objective_adds_up_the_three_losses():
+    recipe = replace(recipes.paper(), blocks=1, substitution="none")
+    teacher, network = (Network(recipe.architecture(128), count).eval() for count in (2, 3))
+    windows, labels = torch.randn(3, 2, 128), torch.arange(3)
+    pool = Pool(Examples(windows, labels, torch.zeros(3)), 3, torch.device("cpu"))
+    loss = Objective(network, teacher, pool, "ABC", recipe)(labels, torch.tensor(0.25))
+    logits, decoded = network(windows), network.decoder(network.encoder(windows)[1])
+    references = windows / windows.abs().amax(dim=(1, 2), keepdim=True)
+    expected = torch.nn.functional.cross_entropy(logits, labels)
+    expected += 0.25 * losses.reconstruction_loss(decoded, references)
+    expected += 0.5 * losses.distillation_loss(logits, teacher(windows), 2)
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-4)
+
+
+def test_a_killed_run_resumes_to_the_same_result(replica, tiny_run, tmp_path, command):
+    arguments = ["--data", replica, "--out", tmp_path, *TINY_TRAINING]
+    trainer = ROOT / "python_training" / "train_incremental.py"
+    with subprocess.Popen([sys.executable, trainer, *arguments]) as process:
+        while not (tmp_path / "stage-2" / "checkpoint.safetensors").exists():
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert not (tmp_path / "model.pt").exists()
+    command("train", *arguments)
+    for name in ("model.state.safetensors", "stage-3/accuracy.json"):
+        assert (tmp_path / name).read_bytes() == (tiny_run / name).read_bytes()
+    assert load_model(tmp_path / "model.pt").card == load_model(tiny_run / "model.pt").card
+
+
+def test_a_run_is_never_overwritten(replica, tiny_run, tmp_path, refusal):
+    folder = shutil.copytree(tiny_run, tmp_path / "run")
+    before = {path: path.read_bytes() for path in folder.rglob("*.*") if path.name != ".lock"}
+    same = ["train", "--data", replica, "--out", folder, *TINY_TRAINING]
+    assert "different run (seed was 0, now 1)" in refusal(*same, "--seed", 1)
+    with FileLock(folder / ".lock"):
+        assert "another process" in refusal(*same)
+    assert "holds other files" in refusal("train", "--data", replica, "--out", tmp_path)
+    assert before == {path: path.read_bytes() for path in before}
+
+
+def test_default_stages(replica, outside_data):
+    assert plan_stages(open_dataset(replica), None, None) == (
+        ("CPFSK", "AM-SSB", "QAM16", "PAM4", "8PSK"),
+        ("BPSK", "GFSK", "QAM64"),
+        ("WBFM", "QPSK", "AM-DSB"),
+    )
+    subset = open_dataset(outside_data / "rml" / "RML2016.04C-subset.pkl")
+    assert list(map(len, plan_stages(subset, None, None))) == [4, 2, 2]
+
+
+def test_other_orders(replica):
+    dataset = open_dataset(replica)
+    assert plan_stages(dataset, "printed", None)[2] == ("QAM16", "QPSK", "QAM64")
+    assert plan_stages(dataset, "16qam, bpsk,PAM4", [2, 1]) == (("QAM16", "BPSK"), ("PAM4",))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--stages", "5,3"], "adds up to 8"),
+        (["--stages", "five"], "takes numbers"),
+        (["--order", "BPSK,LoRa"], "no class 'LoRa'"),
+        (["--set", "colour=red"], "KEY one of"),
+        (["--set", "epochs=many"], "whole number"),
+        (["--set", "temperature=nan"], "temperature must be"),
+        (["--min-snr", "40"], "too few"),
+        (["--device", "cuda:99"], "not available"),
+    ],
+)
+def test_bad_settings_leave_nothing_behind(replica, tmp_path, refusal, options, cause):
+    assert cause in refusal("train", "--data", replica, "--out", tmp_path / "run", *options)
+    assert not (tmp_path / "run").exists()
+
+
+def test_evaluate_uses_the_test_split_only_on_the_models_own_data(
+    replica, tiny_run, tmp_path, command, refusal
+):
+    def score(*arguments):
+        return json.loads(command("evaluate", *arguments, "--json"))
+
+    model, renamed = tiny_run / "model.pt", shutil.copy(replica, tmp_path / "renamed.h5")
+    trained = json.loads((tiny_run / "stage-3" / "accuracy.json").read_text())
+    own = score(model, renamed, "--engine", "torchscript")
+    assert own == {key: trained[key] for key in own}
+    assert own["count"] == 4 * 12 * 4
+    assert score(model, replica, "--split", "all")["count"] == 4 * 20 * 20
+    assert score("rml2016", replica)["count"] == 11 * 20 * 20
+    assert "no test split" in refusal("evaluate", "rml2016", replica, "--split", "test")
+    assert "1024 samples" in refusal("evaluate", "live", replica)
+
+
+def test_info(replica, command, refusal):
+    dataset, model = (json.loads(command("info", name, "--json")) for name in (replica, "rml2016"))
+    assert (dataset["count"], dataset["window"], model["window"]) == (4400, 128, 128)
+    assert sorted(model["classes"]) == dataset["classes"]
+    assert "stages: CPFSK, AM-SSB, QAM16, PAM4, 8PSK | BPSK" in command("info", "rml2016")
+    assert "neither a file" in refusal("info", "absent")
