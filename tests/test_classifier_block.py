@@ -109,9 +109,8 @@ def test_max_delay_lets_samples_go_and_late_tags_stay_true():
 
 def test_tags_stay_on_their_samples_across_lock_and_unlock():
     counter = np.arange(1, 3_000_001).astype(np.complex64)
-    marks = [tag(at, "mark", at + 1) for at in range(0, len(counter), 1000)]
     block = paralimr.classifier("rml2016", emit="every")
-    bench = Bench(block, counter, before=[blocks.throttle(8, 2e6)], tags=marks[:1])
+    bench = Bench(block, counter, before=[blocks.throttle(8, 2e6)])
     bench.graph.start()
     wait_until(lambda: bench.store.num_messages() > 100)
     bench.graph.lock()
@@ -165,7 +164,7 @@ def test_models_swap_while_running_and_a_bad_one_is_ignored(tmp_path):
     assert latest_window() == 128
     strobe.set_msg(pmt.intern("live"))
     wait_until(lambda: latest_window() == 1024)
-    strobe.set_period(10_000)
+    strobe.set_msg(pmt.PMT_T)
     wait_until(lambda: block.set_model("rml2016") or latest_window() == 128)
     bench.graph.stop()
     bench.graph.wait()

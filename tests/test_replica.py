@@ -7,7 +7,7 @@ from paralimr import load_model
 from paralimr_training.datasets import open_dataset
 from paralimr_training.synthesis import rml2016
 
-PINNED = [-1.385, 1.892, -0.598, 0.82, 1.191, -5.736, 0.188, 1.83, -1.603, -0.759, 8.503]
+PINNED = [-1.386, 1.892, -0.598, 0.82, 1.191, -5.736, 0.188, 1.829, -1.603, -0.763, 8.503]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_silent_wbfm_has_the_carrier_phase_of_am():
 
 def test_awn_scores_the_replica_as_it_does_radioml(outside_data, genuine):
     awn = Awn(outside_data / "reference-models" / "awn-rml2016.10a.onnx")
-    scores = radioml.replica_fidelity(awn, genuine, 200)
+    scores = radioml.replica_fidelity(awn, genuine, 500)
     assert scores["overall"] >= 0.88
     assert 0.25 <= scores["WBFM"] <= 0.55
     assert scores["replica"] == pytest.approx(scores["genuine"], abs=0.04)

@@ -24,16 +24,16 @@ WINDOWS_PER_TRANSMISSION = 50
 # Each class: the length of a transmission, after which the channel restarts, and the true SNR
 # over the whole band at label 0. AM-SSB's transmitter multiplies by zero.
 TRANSMISSIONS = {
-    "8PSK": (26_664, 5.0),
+    "8PSK": (26_664, 4.8),
     "AM-DSB": (45_350, 5.2),
     "AM-SSB": (45_350, -np.inf),
     "BPSK": (80_000, 5.2),
     "CPFSK": (80_000, 5.2),
     "GFSK": (80_000, 5.2),
     "PAM4": (40_000, 12.3),
-    "QAM16": (40_000, 14.8),
-    "QAM64": (40_000, 20.5),
-    "QPSK": (40_000, 5.2),
+    "QAM16": (40_000, 14.4),
+    "QAM64": (40_000, 20.2),
+    "QPSK": (40_000, 4.8),
     "WBFM": (50_000, 5.2),
 }
 CLASSES = tuple(TRANSMISSIONS)

@@ -1,0 +1,128 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import signal
+
+from paralimr.front_end.band import EVERYTHING, Band, wrapped
+from paralimr.front_end.tuner import MAX_STRETCH, OCCUPANCY, Tuner
+from paralimr_training.synthesis.live import CLASSES
+from paralimr_training.synthesis.live.scenes import make_scene
+from support import bpsk, fsk, in_noise, noise, tone
+
+
+def pieces_of(samples, limits=EVERYTHING):
+    tuner = Tuner(1024, limits=limits)
+    pieces = tuner.push(np.asarray(samples, np.complex64)) + tuner.flush()
+    assert (pieces[0].start, pieces[-1].stop) == (0, len(samples))
+    assert all(a.stop == b.start for a, b in itertools.pairwise(pieces))
+    return pieces
+
+
+def signals_of(samples, limits=EVERYTHING):
+    return [piece for piece in pieces_of(samples, limits) if piece.windows is not None]
+
+
+def assert_tuned(pieces, centre, width, tolerance=0.25):
+    longest = max(pieces, key=lambda piece: piece.stop - piece.start).sighting.band
+    assert abs(wrapped(longest.centre - centre)) < 0.1 * width
+    assert longest.width == pytest.approx(width, rel=tolerance)
+
+
+@given(st.floats(0.3, 3), st.floats(-0.5, 0.5), st.integers(-25, 25))
+def test_any_rate_anywhere_in_the_band_at_any_gain(log_rate, offset, log_gain):
+    rate = 10**log_rate
+    offset = offset if rate > 4 else 0  # a wide signal across the band's edge has no one centre
+    samples = in_noise(5000, bpsk(400, rate, offset), 5000, level=0.15 * rate**0.5)
+    found = signals_of(samples * np.float32(10.0**log_gain))
+    assert_tuned(found, offset, 1.05 / rate)
+    assert found[0].start == pytest.approx(5000, abs=20 * rate + 2500 * (rate > 200))
+    assert found[-1].stop == pytest.approx(len(samples) - 5000, abs=20 * rate + 5000 * (rate > 200))
+
+
+def test_windows_are_centred_and_fill_their_share_of_the_rate():
+    windows = signals_of(in_noise(bpsk(3000, 17.3, -0.31)))[0].windows
+    frequencies, powers = signal.welch(windows, nperseg=128, return_onesided=False, detrend=False)
+    inside = powers.sum(axis=0)[abs(frequencies) <= OCCUPANCY / 2].sum() / powers.sum()
+    assert 0.9 < inside < 0.97
+
+
+def eight_bit(samples):
+    return np.round(samples.view(np.float32) * 6).view(np.complex64)
+
+
+FAULTS = {
+    "DC spike": lambda x: x + 10 - 5j,
+    "I/Q imbalance": lambda x: x + 0.1 * x.conj(),
+    "clipping": lambda x: x.view(np.float32).clip(-0.6, 0.6).view(np.complex64),
+    "8 bits": eight_bit,
+    "drift": lambda x: x * np.exp(1j * 100 * np.linspace(-1, 1, len(x)) ** 2),
+    "filtered floor": lambda x: signal.sosfilt(signal.butter(10, 0.5, output="sos"), x),
+    "a weaker neighbour": lambda x: x + 0.5 * bpsk(len(x) // 20, 20, 0.17, seed=1),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_receiver_faults_on_a_signal_present_from_the_first_sample(fault):
+    found = signals_of(FAULTS[fault](in_noise(bpsk(4000, 20, 0.1), level=0.5)))
+    assert (found[0].start, found[-1].stop > 79_000) == (0, True)
+    assert_tuned(found, 0.1, 0.0525)
+
+
+@pytest.mark.parametrize("index", [1, 4, 15])
+def test_both_tones_of_fsk_are_one_signal(index):
+    assert_tuned(
+        signals_of(in_noise(3000, fsk(400, 100, index, 0.2), 3000)), 0.2, (index + 0.5) / 100, 0.35
+    )
+
+
+@pytest.mark.parametrize("offset", [0, 0.2])
+def test_ook_keeps_its_gaps_and_its_carrier(offset):
+    chips = np.tile([1, 0, 1, 1, *[0] * 8, 1, 0, 1], 10) & (
+        np.random.default_rng(0).random(150) < 0.9
+    )
+    chips[[0, -1]] = 1
+    keyed = np.repeat(chips, 50) * tone(7500, offset)
+    (piece,) = signals_of(in_noise(9000, keyed, 9000, level=0.05))
+    assert (piece.start, piece.stop) == pytest.approx((9000, 16_500), abs=200)
+    magnitudes = np.abs(piece.windows[0][piece.windows[0] != 0])
+    assert np.median(magnitudes) < 0.25 * magnitudes.max()
+
+
+def test_a_burst_shorter_than_a_window_is_padded():
+    (piece,) = signals_of(in_noise(50_000, bpsk(60, 4, 0.1), 50_000))
+    assert (piece.start, piece.stop) == pytest.approx((50_000, 50_240), abs=12)
+    assert piece.windows.shape == (1, 1024)
+    assert not piece.windows[0, 512:].any()
+
+
+def test_it_stays_on_one_of_two_signals_that_take_turns_at_being_stronger():
+    swell = 1 + 0.2 * np.cos(np.linspace(0, 20, 400_000))
+    both = in_noise(swell * bpsk(20_000, 20, 0.2) + bpsk(20_000, 20, -0.3, seed=1))
+    assert {round(piece.sighting.band.centre, 1) for piece in signals_of(both)} == {0.2}
+    assert_tuned(signals_of(both, Band(-0.4, -0.2)), -0.3, 0.0525)
+
+
+def test_plain_noise_never_reaches_the_model():
+    shaped = signal.sosfilt(signal.butter(8, 0.4, output="sos"), noise(300_000))
+    for samples in (noise(300_000) + 3, shaped, np.ones(100_000), np.zeros(100_000)):
+        assert signals_of(samples) == []
+
+
+def test_the_cyclic_prefix_tells_ofdm_from_filtered_noise():
+    grid = np.zeros((30, 4096), complex)
+    grid[:, :2048] = noise(30 * 2048).reshape(30, -1)
+    symbols = 64 * np.fft.ifft(grid)
+    assert signals_of(in_noise(symbols.ravel())) == []
+    found = signals_of(in_noise(np.hstack([symbols[:, -512:], symbols]).ravel()))
+    assert found[0].sighting.has_cyclic_prefix
+
+
+@given(st.sampled_from(CLASSES), st.integers(0, 1000))
+def test_pieces_are_bounded_and_finite_on_any_scene(name, seed):
+    scene = make_scene(np.random.default_rng(seed), name, 15)
+    for piece in pieces_of(scene.samples, scene.limits):
+        assert 0 < piece.stop - piece.start <= MAX_STRETCH
+        assert piece.windows is None or np.isfinite(piece.windows).all()
