@@ -8,16 +8,13 @@ import numpy as np
 
 from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
-from paralimr.front_end.band import EVERYTHING, Band
+from paralimr.front_end.band import Band, search_limits
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
 from paralimr.raw_path import RawPath
 from paralimr.verdict import Verdict
 
 if TYPE_CHECKING:
     from paralimr.tuned_path import TunedPath
-
-MIN_BAND = 0.002
-"""The narrowest search band, as a share of the sample rate."""
 
 
 class Recognizer:
@@ -91,7 +88,7 @@ class Recognizer:
     ) -> list[Verdict]:
         """Flush, then apply what is given from the next sample on. `time` is that sample's."""
         rate = self.sample_rate if sample_rate is None else _checked_rate(sample_rate)
-        self._limits(rate)
+        search_limits(self._band, rate)
         verdicts = self._in_real_units(self._path.flush())
         if time is None:
             time = self.time_at(self.position)
@@ -128,20 +125,9 @@ class Recognizer:
             return RawPath(card, self.engine, changes_only, self.position)
         from paralimr.tuned_path import TunedPath  # SciPy is slow to import
 
-        return TunedPath(card, self.engine, changes_only, self.position, self._limits(rate), rate)
-
-    def _limits(self, sample_rate: float) -> Band:
-        if self._band is None:
-            return EVERYTHING
-        low, high = (edge / (sample_rate or 1) for edge in self._band)
-        limits = Band(max(low, -0.5), min(high, 0.5))
-        if limits.width < MIN_BAND:
-            raise ParalimrError(
-                f"the band {self._band[0]:g}:{self._band[1]:g} must cover at least "
-                f"{MIN_BAND * (sample_rate or 1):g} of the ±{(sample_rate or 1) / 2:g} around the "
-                f"centre{'' if sample_rate else '; to give it in hertz, give the sample rate too'}"
-            )
-        return limits
+        return TunedPath(
+            card, self.engine, changes_only, self.position, search_limits(self._band, rate), rate
+        )
 
     def _in_real_units(self, verdicts: list[Verdict]) -> list[Verdict]:
         if not self.tuning and not self.sample_rate:

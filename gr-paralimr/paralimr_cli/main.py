@@ -8,14 +8,16 @@ import click
 
 from paralimr import ParalimrError, __version__
 from paralimr_cli.classify import classify
+from paralimr_cli.dataset import dataset
 from paralimr_cli.evaluate import evaluate
 from paralimr_cli.generate import generate
 from paralimr_cli.info import info
+from paralimr_cli.learn import learn
 from paralimr_cli.train import train
 
 
 @click.group(
-    commands=[classify, evaluate, generate, info, train],
+    commands=[classify, dataset, evaluate, generate, info, learn, train],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="paralimr")

@@ -56,3 +56,14 @@ per_class = click.option(
     metavar="N",
     help="Use at most this many windows for each class and SNR.",
 )
+add = click.option(
+    "--add",
+    "additions",
+    multiple=True,
+    required=True,
+    metavar="LABEL=RECORDING",
+    help="Repeat for more labels or files. Without LABEL=, SigMF annotations give the labels.",
+)
+settings = click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting of the recipe."
+)

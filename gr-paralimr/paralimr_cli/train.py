@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from paralimr import ParalimrError
+from paralimr import ParalimrError, load_model
 from paralimr_cli import options
 from paralimr_cli.tables import percent, print_table
 
@@ -16,8 +16,14 @@ from paralimr_cli.tables import percent, print_table
 @click.option(
     "--recipe",
     "recipe_name",
-    type=click.Choice(["fast", "paper", "live"]),
-    help="[default: live on tuned windows, else fast]",
+    type=click.Choice(["fast", "paper", "live", "learn"]),
+    help="[default: fast; live on tuned windows; learn with --from]",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["paralimr", "icarl", "ss", "pr", "lwf", "finetune"]),
+    default="paralimr",
+    help="Which parts of the method are on.",
 )
 @click.option("--stages", metavar="5,3,3", help="How many classes each stage adds.")
 @click.option("--order", metavar="trained|printed|NAMES", help="The classes, in learning order.")
@@ -26,11 +32,13 @@ from paralimr_cli.tables import percent, print_table
 @click.option("--epochs", type=int, metavar="N", help="For each stage.")
 @options.seed
 @options.device
-@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change the recipe.")
+@click.option("--from", "base_name", metavar="MODEL", help="Add the new classes to this model.")
+@options.settings
 def train(
     data: Path,
     out: Path,
     recipe_name: str | None,
+    method: str,
     stages: str | None,
     order: str | None,
     min_snr: float | None,
@@ -38,6 +46,7 @@ def train(
     epochs: int | None,
     seed: int,
     device: str,
+    base_name: str | None,
     settings: tuple[str, ...],
 ) -> None:
     """Train a model in class-incremental stages. Run it again to resume."""
@@ -47,7 +56,9 @@ def train(
     from paralimr_training.plan import plan_stages
 
     dataset = open_dataset(data)
-    recipe = recipes.RECIPES[recipe_name or ("live" if dataset.tuned else "fast")]()
+    base = None if base_name is None else load_model(base_name)
+    default_recipe = "learn" if base else "live" if dataset.tuned else "fast"
+    recipe = replace(recipes.RECIPES[recipe_name or default_recipe](), **recipes.METHODS[method])
     if epochs is not None:
         recipe = replace(recipe, epochs=epochs, min_steps=0)
     recipe = recipes.with_settings(recipe, settings)
@@ -56,12 +67,12 @@ def train(
         min_snr = float(PAPER_MIN_SNR)
     run_settings = run.RunSettings(
         recipe=recipe,
-        stages=plan_stages(dataset, order, sizes),
+        stages=plan_stages(dataset, order, sizes, base.card.classes if base else ()),
         seed=seed,
         min_snr=min_snr,
         per_class=per_class,
     )
-    reports = run.train(dataset, run_settings, out, device)
+    reports = run.train(dataset, run_settings, out, device, base)
     print_table(
         [
             ["test SNR, dB", *(f"stage {number + 1}" for number in range(len(reports)))],

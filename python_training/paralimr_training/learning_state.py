@@ -2,14 +2,31 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from paralimr import ParalimrError
+import torch
+
+from paralimr import Model, ParalimrError
 from paralimr_training.examples import Examples
 from paralimr_training.network.architecture import Architecture
 from paralimr_training.network.paralimr_network import Network
-from paralimr_training.tensor_file import read_tensors, under_prefix, with_prefix, write_tensors
+from paralimr_training.tensor_file import (
+    digest,
+    read_tensors,
+    under_prefix,
+    with_prefix,
+    write_tensors,
+)
 
 FORMAT_VERSION = 1
+HELD_OUT_PER_CLASS = 200
+
+
+class Generated(NamedTuple):
+    """Classes whose exemplars are made anew when needed, which keeps a bundled state small."""
+
+    preset: str
+    classes: tuple[str, ...]
 
 
 def state_path(model_path: Path) -> Path:
@@ -21,14 +38,36 @@ class LearningState:
     network: Network
     classes: tuple[str, ...]
     memory: Examples
+    held_out: Examples
+    """Never trained on: later stages calibrate on these and measure what they have forgotten."""
+    generated: Generated | None = None
+
+    @classmethod
+    def untrained(cls, network: Network) -> "LearningState":
+        nothing = Examples.empty(network.architecture.window)
+        return cls(network, (), nothing, nothing)
+
+    def hold_out(self, examples: Examples) -> None:
+        """Keep an even few of each class."""
+        for label in examples.labels.unique():
+            rows = (examples.labels == label).nonzero().squeeze(1)
+            places = torch.linspace(0, len(rows) - 1, min(len(rows), HELD_OUT_PER_CLASS)).long()
+            self.held_out = self.held_out.joined(examples.take(rows[places]))
+
+    @property
+    def weights_digest(self) -> str:
+        """A model file repeats this, which ties it to its own state."""
+        return digest(self.network.state_dict(), {})[:32]
 
     def save(self, path: Path) -> None:
         tensors = with_prefix("network", self.network.state_dict())
         tensors |= with_prefix("memory", self.memory._asdict())
+        tensors |= with_prefix("held_out", self.held_out._asdict())
         header = {
             "format_version": FORMAT_VERSION,
             "classes": self.classes,
             "architecture": asdict(self.network.architecture),
+            "generated": self.generated and self.generated._asdict(),
         }
         write_tensors(path, tensors, header)
 
@@ -37,10 +76,25 @@ class LearningState:
         tensors, header = read_tensors(path)
         if header["format_version"] > FORMAT_VERSION:
             raise ParalimrError(f"{path} needs a newer gr-paralimr")
-        shape = header["architecture"]
+        shape, generated = header["architecture"], header["generated"]
         for widths in ("widths", "spectral_widths"):
             shape[widths] = tuple(shape[widths])
         network = Network(Architecture(**shape), len(header["classes"]))
         network.load_state_dict(under_prefix("network", tensors))
-        memory = Examples(**under_prefix("memory", tensors))
-        return cls(network.eval(), tuple(header["classes"]), memory)
+        return cls(
+            network.eval(),
+            tuple(header["classes"]),
+            Examples(**under_prefix("memory", tensors)),
+            Examples(**under_prefix("held_out", tensors)),
+            generated and Generated(generated["preset"], tuple(generated["classes"])),
+        )
+
+
+def state_of(model: Model) -> LearningState:
+    path = state_path(model.path)
+    if not path.is_file():
+        raise ParalimrError(f"further learning needs {path.name} beside {model.path}")
+    state = LearningState.load(path)
+    if state.weights_digest != model.card.provenance.get("weights"):
+        raise ParalimrError(f"{path} is the learning state of another model than {model.path}")
+    return state

@@ -5,19 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from paralimr import ParalimrError
+from paralimr.labels import class_key
 from paralimr_training.datasets import Dataset
 from paralimr_training.datasets.radioml import paper_dataset_of
 
 Stages = tuple[tuple[str, ...], ...]
 
 
-def plan_stages(dataset: Dataset, order: str | None, sizes: Sequence[int] | None) -> Stages:
-    """`order` is "trained", "printed" or class names with commas, which may leave classes out."""
+def plan_stages(
+    dataset: Dataset, order: str | None, sizes: Sequence[int] | None, known: Sequence[str] = ()
+) -> Stages:
+    """`order` is "trained", "printed" or class names with commas, which may leave classes out.
+
+    `known` are the classes of a model to go on from, which get no stage.
+    """
     classes = _ordered_classes(dataset, order)
-    if len(classes) < 2:
-        raise ParalimrError("training needs at least two classes")
-    sizes = sizes or _default_sizes(len(classes), dataset)
-    if min(sizes) < 1 or sizes[0] < 2:
+    classes = [name for name in classes if class_key(name) not in map(class_key, known)]
+    if known and not classes:
+        raise ParalimrError(f"the model already has every class of {dataset.path}")
+    if not known and len(classes) < 2:
+        raise ParalimrError("training needs at least two classes, or a model to go on --from")
+    sizes = sizes or ((len(classes),) if known else _default_sizes(len(classes), dataset))
+    if min(sizes) < 1 or (sizes[0] < 2 and not known):
         raise ParalimrError("the first stage needs at least two classes, and every other one")
     if sum(sizes) != len(classes):
         raise ParalimrError(

@@ -1,14 +1,17 @@
 """Progress and notes, on stderr."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 SECONDS_BETWEEN_LOG_LINES = 15
+
+Item = TypeVar("Item")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -46,3 +49,12 @@ def progress_bar(
     else:
         with bar:
             yield advance
+
+
+def counted(
+    items: Iterable[Item], title: str, total: int, size: Callable[[Item], int]
+) -> Iterator[Item]:
+    with progress_bar(title, total) as advance:
+        for item in items:
+            yield item
+            advance(size(item), None)

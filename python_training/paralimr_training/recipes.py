@@ -34,6 +34,12 @@ class Recipe:
     weight_decay: float = 5e-4
     later_weight_decay: float = 2e-4
     mixed_precision: bool = False
+    encoder_rate: float = 1.0
+    """After the first stage, the encoder's share of the learning rate."""
+    freeze_statistics: bool = False
+    """After the first stage, keep the encoder's batch norm statistics."""
+    prime_head: bool = False
+    """Fit new classes' logits to the unchanged features before the stage begins."""
     # Replay and distillation
     exemplars: int = 480
     distillation_weight: float = 0.5
@@ -118,7 +124,36 @@ def live() -> Recipe:
     )
 
 
-RECIPES = {"fast": fast, "live": live, "paper": paper}
+def learn() -> Recipe:
+    """A short, gentle stage on top of a finished model."""
+    return replace(
+        live(),
+        epochs=2,
+        min_steps=300,
+        batch_size=64,
+        later_learning_rate=2e-3,
+        later_weight_decay=0.0,
+        encoder_rate=0.1,
+        freeze_statistics=True,
+        prime_head=True,
+        distillation_weight=4.0,
+        reconstruction_weight=0.1,
+    )
+
+
+RECIPES = {"fast": fast, "learn": learn, "live": live, "paper": paper}
+
+
+_ALONE = {"substitution": "none", "reconstruction": "none"}
+METHODS: dict[str, dict[str, Any]] = {
+    "finetune": {**_ALONE, "exemplars": 0, "distillation_weight": 0.0},
+    "lwf": {**_ALONE, "exemplars": 0},
+    "icarl": _ALONE,
+    "ss": {"reconstruction": "none"},
+    "pr": {"substitution": "none"},
+    "paralimr": {},
+}
+"""The paper's methods are its one loop with parts switched off."""
 
 
 def with_settings(recipe: Recipe, settings: typing.Iterable[str]) -> Recipe:

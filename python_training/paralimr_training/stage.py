@@ -10,6 +10,7 @@ import torch
 from paralimr import ParalimrError
 from paralimr_training import checkpoint, losses
 from paralimr_training.cuda_graph import Replayed
+from paralimr_training.network.paralimr_network import Network
 from paralimr_training.objective import Objective
 from paralimr_training.progress import progress_bar
 from paralimr_training.recipes import Recipe
@@ -41,8 +42,8 @@ def train_stage(
     peak_rate = recipe.learning_rate if first_stage else recipe.later_learning_rate
 
     rows = torch.zeros(batch_size, dtype=torch.int64, device=device)
-    rate, alpha, loss_sum = (torch.zeros((), device=device) for _ in range(3))
-    optimizer = _optimizer(network, recipe, rate, first_stage)
+    rate, encoder_rate, alpha, loss_sum = (torch.zeros((), device=device) for _ in range(4))
+    optimizer = _optimizer(network, recipe, rate, encoder_rate, first_stage)
 
     def step() -> None:
         optimizer.zero_grad()
@@ -54,6 +55,7 @@ def train_stage(
     run_step: Callable[[], None] = Replayed(step, device) if device.type == "cuda" else step
     done = checkpoint.restore(checkpoint_path, network, optimizer) if checkpoint_path else 0
     network.train()
+    network.encoder.train(first_stage or not recipe.freeze_statistics)
     with progress_bar(title, total=epochs * batches, completed=done * batches) as advance:
         for epoch in range(done, epochs):
             seed_everything(seed, stage, epoch + 1)
@@ -63,6 +65,7 @@ def train_stage(
             for batch in range(batches):
                 progress = (epoch * batches + batch) / (epochs * batches)
                 rate.fill_(peak_rate * learning_rate_factor(recipe.schedule, progress))
+                torch.mul(rate, 1 if first_stage else recipe.encoder_rate, out=encoder_rate)
                 rows.copy_(order[batch * batch_size : (batch + 1) * batch_size])
                 run_step()
                 advance(1, None)
@@ -77,13 +80,25 @@ def train_stage(
 
 
 def _optimizer(
-    network: torch.nn.Module, recipe: Recipe, rate: torch.Tensor, first_stage: bool
+    network: Network,
+    recipe: Recipe,
+    rate: torch.Tensor,
+    encoder_rate: torch.Tensor,
+    first_stage: bool,
 ) -> torch.optim.Optimizer:
+    """AdamW decays no bias or norm; the paper's SGD decays everything."""
     decay = recipe.weight_decay if first_stage else recipe.later_weight_decay
-    if recipe.optimizer == "sgd":
-        return torch.optim.SGD(network.parameters(), rate, 0.9, weight_decay=decay, fused=True)
-    groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": decay},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
+    is_sgd, groups = recipe.optimizer == "sgd", []
+    for part, part_rate in (
+        (network.encoder, encoder_rate),
+        (network.head, rate),
+        (network.decoder, rate),
+    ):
+        for is_matrix in (True, False):
+            weights = [weight for weight in part.parameters() if (weight.ndim > 1) == is_matrix]
+            groups.append(
+                {"params": weights, "lr": part_rate, "weight_decay": decay * (is_matrix or is_sgd)}
+            )
+    if is_sgd:
+        return torch.optim.SGD(groups, rate, 0.9, fused=True)
     return torch.optim.AdamW(groups, rate, (0.9, 0.99), fused=True, capturable=rate.is_cuda)

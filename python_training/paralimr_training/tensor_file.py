@@ -17,7 +17,7 @@ from paralimr.errors import first_line
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    content = json.dumps({"header": header, "sha256": _digest(plain, header)})
+    content = json.dumps({"header": header, "sha256": digest(plain, header)})
     write_bytes(path, safetensors.torch.save(plain, {"paralimr": content}))
 
 
@@ -26,7 +26,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         with safetensors.safe_open(path, "pt") as file:
             content = json.loads(file.metadata()["paralimr"])
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        if content["sha256"] != _digest(tensors, content["header"]):
+        if content["sha256"] != digest(tensors, content["header"]):
             raise ValueError("its checksum does not match")
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise ParalimrError(f"{path} is damaged: {first_line(error)}") from None
@@ -42,9 +42,9 @@ def under_prefix(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name[len(start) :]: value for name, value in tensors.items() if name.startswith(start)}
 
 
-def _digest(tensors: dict[str, Tensor], header: dict[str, Any]) -> str:
-    digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
+def digest(tensors: dict[str, Tensor], header: dict[str, Any]) -> str:
+    sha256 = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
-        digest.update(f"{name} {list(tensor.shape)}".encode())
-        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
-    return digest.hexdigest()
+        sha256.update(f"{name} {list(tensor.shape)}".encode())
+        sha256.update(tensor.detach().cpu().flatten().view(torch.uint8).numpy().data)
+    return sha256.hexdigest()

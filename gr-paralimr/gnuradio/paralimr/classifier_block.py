@@ -4,8 +4,10 @@ import math
 import os
 import weakref
 from collections.abc import Sequence
+from pathlib import Path
 
 from gnuradio import blocks, gr
+from gnuradio.paralimr.lifetime import keep_alive
 from gnuradio.paralimr.tagger import Tagger
 from gnuradio.paralimr.worker import Retune
 
@@ -13,9 +15,6 @@ from paralimr import ParalimrError, Recognizer, load_model
 from paralimr.model_file import DEFAULT_MODEL, PlainTorchScriptError
 
 BUFFER_ITEMS = 1 << 17
-
-# GNU Radio keeps no reference to a Python block, and crashes if it runs one that was collected.
-_every_tagger: list[Tagger] = []
 
 
 class classifier(gr.hier_block2):
@@ -82,7 +81,7 @@ class classifier(gr.hier_block2):
         # A Python block cannot ask whether its input has ended, but it can ask a stock block.
         inlet = blocks.copy(size)
         self._tagger = Tagger(recognizer, make_recognizer, max_delay, lambda: inlet.detail().done())
-        _every_tagger.append(self._tagger)
+        keep_alive(self._tagger)
         weakref.finalize(self, self._tagger.abandon).atexit = False
         for block in (inlet, self._tagger):
             block.set_min_output_buffer(0, BUFFER_ITEMS)
@@ -95,6 +94,10 @@ class classifier(gr.hier_block2):
     def set_model(self, model: str | os.PathLike[str]) -> None:
         """Load a model in the background and switch to it. A bad one is logged and ignored."""
         self._tagger.loader.request(os.fspath(model))
+
+    def model_path(self) -> Path:
+        """The model that is in use now."""
+        return self._tagger.worker.recognizer.model.path
 
     def set_sample_rate(self, sample_rate: float) -> None:
         self._tagger.worker.submit(Retune({"sample_rate": sample_rate}))

@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from paralimr.errors import ParalimrError
+
+MIN_SEARCH_WIDTH = 0.002
+
 
 class Band(NamedTuple):
     """It may reach past ±0.5, where frequencies wrap round."""
@@ -39,6 +43,21 @@ class Band(NamedTuple):
 
 
 EVERYTHING = Band(-0.5, 0.5)
+
+
+def search_limits(band: tuple[float, float] | None, sample_rate: float) -> Band:
+    """From a user's band, which is in hertz unless the sample rate is 0."""
+    if band is None:
+        return EVERYTHING
+    rate = sample_rate or 1
+    limits = Band(max(band[0] / rate, -0.5), min(band[1] / rate, 0.5))
+    if not limits.width >= MIN_SEARCH_WIDTH:
+        raise ParalimrError(
+            f"the band {band[0]:g}:{band[1]:g} must cover at least {MIN_SEARCH_WIDTH * rate:g} of "
+            f"the ±{rate / 2:g} around the centre"
+            + ("" if sample_rate else "; to give it in hertz, give the sample rate too")
+        )
+    return limits
 
 
 def wrapped(frequency: float) -> float:

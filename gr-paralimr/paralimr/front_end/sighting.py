@@ -42,6 +42,10 @@ class Sighting:
         return statistics.distance_from_gaussian(samples) < 0.15 + 4 / cycles**0.5
 
     @cached_property
+    def is_surely_noise(self) -> bool:
+        return statistics.distance_from_gaussian(self.baseband.samples) < 0.1
+
+    @cached_property
     def has_cyclic_prefix(self) -> bool:
         samples_per_cycle = self.baseband.rate / self.tuned_width
         return self.is_noise_like and statistics.has_cyclic_prefix(

@@ -36,6 +36,10 @@ class Piece(NamedTuple):
     continues: bool = False
     """Whether it belongs to the same burst as the piece before."""
     is_finite: bool = True
+    tuned: np.ndarray | None = None
+    """On the first of the pieces that were tuned as one: all their samples, for teaching."""
+    quiet: np.ndarray | None = None
+    """The stream's own samples, where they were examined and hold only noise."""
 
 
 class Tuner:
@@ -105,7 +109,8 @@ class Tuner:
         bursts = [(start + a, start + b) for a, b in bursts if b - a >= MIN_SAMPLES]
         fills = len(bursts) == 1 and bursts[0][1] - bursts[0][0] >= 0.8 * (stop - start)
         if sighting is None or not bursts or (fills and _is_background(sighting, followed)):
-            self._add(Piece(start, max(start, stop - GUARD) if is_open else stop))
+            stop = max(start, stop - GUARD) if is_open else stop
+            self._add(Piece(start, stop, quiet=None if sighting else self._stretch(stop)))
             return
         is_settled = fills or depth == MAX_DEPTH
         cycle = 1 / sighting.tuned_width
@@ -175,15 +180,14 @@ class Tuner:
             whole = len(tuned) - len(tuned) % window
             last, tuned = min(last, start + round(whole / rate)), tuned[:whole]
         count = max(1, int(len(tuned) / window + 0.85))
-        if len(tuned) < window:
-            tuned = np.pad(tuned, (0, window - len(tuned)))
-        offsets = np.linspace(0, len(tuned) - window, count).astype(int)
-        windows = np.lib.stride_tricks.sliding_window_view(tuned, window)[offsets]
+        padded = np.pad(tuned, (0, window - len(tuned))) if len(tuned) < window else tuned
+        offsets = np.linspace(0, len(padded) - window, count).astype(int)
+        windows = np.lib.stride_tricks.sliding_window_view(padded, window)[offsets]
         done = 0
         for group in np.array_split(windows, -(-count // WINDOWS_PER_PIECE)):
-            done += len(group)
+            whole_cut, done = None if done else tuned, done + len(group)
             stop = start + (last - start) * done // count
-            self._add(Piece(self.settled, stop, sighting, group, continues))
+            self._add(Piece(self.settled, stop, sighting, group, continues, tuned=whole_cut))
             continues = True
         if goes_on:
             self._unfinished = self._pieces[-1]

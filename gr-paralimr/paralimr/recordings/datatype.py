@@ -1,6 +1,7 @@
 """SigMF's sample types, which also describe every raw format."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Datatype:
 
     def decode(self, content: bytes) -> np.ndarray:
         """Whole samples as complex64, with integers scaled to ±1."""
-        parts: np.ndarray = np.frombuffer(content, self._part)
+        parts: Any = np.frombuffer(content, self._part)
         if self._part.kind != "f":
             zero = self._full_scale - 0.5 if self._part.kind == "u" else 0
             exact = np.float32 if self._part.itemsize < 4 else np.float64

@@ -44,12 +44,14 @@ class Recording:
         """Real samples mirror their spectrum, so only its upper half is searched."""
         return (0, (self.sample_rate or 1) / 2) if self.datatype.is_real else None
 
-    def search_band(self, wanted: tuple[float, float] | None) -> tuple[float, float] | None:
+    def search_band(
+        self, wanted: tuple[float, float] | None, centre: float | None = None
+    ) -> tuple[float, float] | None:
         """As offsets from the centre. `wanted` may also be in radio frequencies."""
         if wanted is None:
             return self.whole_band()
         low, high = wanted
-        centres = {capture.frequency for capture in self.captures}
+        centres = {capture.frequency for capture in self.captures} if centre is None else {centre}
         if len(centres) == 1 and (centre := centres.pop()) and low >= self.sample_rate / 2:
             low, high = low - centre, high - centre
         return (max(low, 0), high) if self.datatype.is_real else (low, high)

@@ -31,6 +31,8 @@ class Network(nn.Module):
     def grow(self, class_count: int) -> None:
         """Widen the classifier, keeping the old classes' weights."""
         old = self.head
+        if class_count == old.out_features:
+            return
         self.head = nn.Linear(old.in_features, class_count).to(old.weight.device)
         self.head.weight[: old.out_features] = old.weight
         self.head.bias[: old.out_features] = old.bias

@@ -3,7 +3,7 @@
 Frozen: published results rest on it, and a test pins its output.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -15,6 +15,7 @@ from paralimr_training.synthesis.constellations import pam, psk, qam
 
 WINDOW = 128
 SNR_LABELS = range(-20, 20, 2)
+LOWEST_USEFUL_SNR, LOWEST_CLEAR_SNR = -4, 0
 SAMPLE_RATE = 200e3
 SAMPLES_PER_SYMBOL = 8
 AUDIO_RATE, AUDIO_SAMPLES, SILENT_SAMPLES = 44100, 10000, 5700
@@ -47,10 +48,10 @@ CONSTELLATIONS = {
 }
 
 
-def blocks(per_class: int, seed: int) -> Iterator[Block]:
+def blocks(per_class: int, seed: int, snrs: Sequence[int] = SNR_LABELS) -> Iterator[Block]:
     """`per_class` windows for each class and SNR label."""
     for label, name in enumerate(CLASSES):
-        for snr in SNR_LABELS:
+        for snr in snrs:
             windows = make_windows(name, snr, per_class, seed)
             yield Block(windows, np.full(per_class, label), np.full(per_class, snr))
 

@@ -1,6 +1,6 @@
 """Training windows: scenes passed through the same front end as live signals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,18 +14,19 @@ from paralimr_training.synthesis.parallel import in_parallel
 WINDOW = 1024
 CLASSES = (*TRANSMITTERS, NOISE)
 SNR_LABELS = (2, 5, 8, 11, 14, 16, 18, 21, 24, 28, 34, 50)
+LOWEST_USEFUL_SNR, LOWEST_CLEAR_SNR = 2, 11
 WINDOWS_PER_SCENE = 4
 WINDOWS_PER_TASK = 100
 # Scenes take turns, so that even a small dataset has every part of the split.
 PART_OF_SCENE = (TRAIN, TEST, VALIDATION, *[TRAIN] * 22)
 
 
-def blocks(per_class: int, seed: int) -> Iterator[Block]:
+def blocks(per_class: int, seed: int, snrs: Sequence[int] = SNR_LABELS) -> Iterator[Block]:
     """`per_class` windows for each class and in-band SNR."""
     tasks = [
         (label, snr, min(WINDOWS_PER_TASK, per_class - done), seed, done)
         for label in range(len(CLASSES))
-        for snr in SNR_LABELS
+        for snr in snrs
         for done in range(0, per_class, WINDOWS_PER_TASK)
     ]
     return in_parallel(make_block, tasks)

@@ -1,0 +1,46 @@
+"""paralimr dataset"""
+
+from pathlib import Path
+
+import click
+
+from paralimr.atomic import require_new
+from paralimr_cli import options
+
+
+@click.command()
+@options.add
+@click.option("--out", type=options.PATH, required=True, help="The HDF5 file to write.")
+@click.option(
+    "--windows",
+    type=click.IntRange(10, 1_000_000),
+    metavar="N",
+    help="Training windows for each class. [default: twice the signal's, and at least 2,000]",
+)
+@options.sample_format
+@options.rate
+@options.band
+@options.seed
+def dataset(
+    additions: tuple[str, ...],
+    out: Path,
+    windows: int | None,
+    sample_format: str | None,
+    rate: float | None,
+    band: tuple[float, float] | None,
+    seed: int,
+) -> None:
+    """Turn labelled recordings into a training file, split by time."""
+    from paralimr_training.datasets.hdf5 import write_hdf5
+    from paralimr_training.progress import counted
+    from paralimr_training.teaching.clips import WINDOW, gather
+    from paralimr_training.teaching.sources import open_sources
+    from paralimr_training.teaching.variations import varied_blocks
+
+    require_new(out)
+    footage = gather(open_sources(additions, sample_format, rate, band))
+    windows = windows or max(2000, *(2 * own.sample_count // WINDOW for own in footage.values()))
+    blocks = varied_blocks(dict(enumerate(footage.values())), WINDOW, True, windows, seed)
+    blocks = counted(blocks, "varying", windows * len(footage), lambda block: len(block.labels))
+    count = write_hdf5(out, list(footage), WINDOW, blocks, origin={"recorded": True}, tuned=True)
+    click.echo(f"{count:,} windows of {', '.join(footage)} in {out}")

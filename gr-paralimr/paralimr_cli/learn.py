@@ -1,0 +1,65 @@
+"""paralimr learn"""
+
+from pathlib import Path
+
+import click
+
+from paralimr import ParalimrError, load_model
+from paralimr.atomic import require_new
+from paralimr_cli import options
+from paralimr_cli.tables import percent, print_table
+
+
+@click.command()
+@click.argument("model_name", metavar="MODEL")
+@options.add
+@click.option("--out", type=options.PATH, required=True, metavar="NEW.pt", help="The new model.")
+@options.sample_format
+@options.rate
+@options.band
+@options.seed
+@options.device
+@options.settings
+def learn(
+    model_name: str,
+    additions: tuple[str, ...],
+    out: Path,
+    sample_format: str | None,
+    rate: float | None,
+    band: tuple[float, float] | None,
+    seed: int,
+    device: str,
+    settings: tuple[str, ...],
+) -> None:
+    """Teach a model new modulations from recordings, keeping those that it knows."""
+    from paralimr_training.teaching.sources import open_sources
+
+    require_new(out)
+    model, sources = load_model(model_name), open_sources(additions, sample_format, rate, band)
+
+    from paralimr_training import recipes
+    from paralimr_training.learning_state import state_path
+    from paralimr_training.teaching.lesson import teach
+
+    require_new(state_path(out))
+    lesson = teach(model, sources, recipes.with_settings(recipes.learn(), settings), seed, device)
+    if lesson.objection:
+        raise ParalimrError(f"{lesson.objection}. No model was written")
+    for path in (out, state_path(out)):
+        require_new(path)  # again, as minutes have passed
+    lesson.save(out)
+    old = [(s.before, s.after) for s in lesson.scores if not s.is_taught and s.before is not None]
+    print_table(
+        [
+            ["held-out windows", "before", "after"],
+            *(
+                [s.label + " *" * s.is_taught, percent(s.before), percent(s.after)]
+                for s in lesson.scores
+            ),
+            [
+                "mean of the old",
+                *(percent(sum(column) / len(old)) for column in zip(*old, strict=True)),
+            ],
+        ]
+    )
+    click.echo(f"\n* taught now\nmodel: {out}")

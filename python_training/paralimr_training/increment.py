@@ -1,0 +1,77 @@
+"""From one learning state to the next: the step that `train` and `learn` share."""
+
+import copy
+from pathlib import Path
+
+import torch
+from torch.nn import functional
+
+from paralimr_training.examples import Examples
+from paralimr_training.learning_state import LearningState
+from paralimr_training.memory import choose_exemplars
+from paralimr_training.network.paralimr_network import Network
+from paralimr_training.objective import Objective
+from paralimr_training.pool import Pool
+from paralimr_training.recipes import Recipe
+from paralimr_training.stage import seed_everything, train_stage
+
+
+def add_stage(
+    previous: LearningState,
+    classes: tuple[str, ...],
+    new: Examples,
+    memory: Examples,
+    recipe: Recipe,
+    *,
+    seed: int,
+    stage: int,
+    title: str,
+    checkpoint: Path | None = None,
+) -> LearningState:
+    """Train a copy of `previous`, on its device, with `memory` as the old classes' only windows.
+
+    Before the first stage, `previous` is an untrained network without classes.
+    """
+    seed_everything(seed, stage, 0)
+    teacher = previous.network if previous.classes else None
+    network = copy.deepcopy(previous.network)
+    network.grow(len(classes))
+    pool = Pool(new.joined(memory), len(classes), network.head.weight.device)
+    if teacher and recipe.prime_head and len(classes) > len(previous.classes):
+        _prime_head(network, pool, len(previous.classes))
+    train_stage(
+        Objective(network, teacher, pool, classes, recipe),
+        stage=stage,
+        seed=seed,
+        checkpoint_path=checkpoint,
+        title=title,
+    )
+    # A class that gets more examples keeps its budget, shared between the old and the new.
+    again = torch.isin(previous.memory.labels, new.labels)
+    chosen = choose_exemplars(network, new.joined(previous.memory.take(again)), recipe.exemplars)
+    kept = previous.memory.take(~again).joined(chosen)
+    return LearningState(network, classes, kept, previous.held_out, previous.generated)
+
+
+def _prime_head(network: Network, pool: Pool, old_count: int) -> None:
+    """Fit the new classes' logits to the features as they are, so that less has to move."""
+    features, head = network.features(pool.windows), network.head
+    with torch.no_grad():
+        old_logits = head(features)[:, :old_count]
+    weight, bias = (
+        torch.zeros_like(part[old_count:], requires_grad=True) for part in (head.weight, head.bias)
+    )
+    class_weights = 1 / pool.class_sizes.clamp(min=1).to(features.device)
+    optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        logits = torch.cat([old_logits, functional.linear(features, weight, bias)], dim=1)
+        total = functional.cross_entropy(logits, pool.labels, class_weights)
+        total = total + 3e-4 * weight.square().sum()
+        total.backward()
+        return total
+
+    optimizer.step(loss)
+    with torch.no_grad():
+        head.weight[old_count:], head.bias[old_count:] = weight, bias

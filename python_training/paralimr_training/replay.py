@@ -1,0 +1,45 @@
+"""The old classes' windows for a further stage: those a state stores, and those it regenerates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from paralimr_training.examples import Examples
+from paralimr_training.learning_state import LearningState
+from paralimr_training.progress import counted
+from paralimr_training.synthesis.presets import PRESETS
+
+HELD_OUT_PER_CLASS = 120
+
+
+def recall(
+    state: LearningState, per_class: int, seed: Sequence[int]
+) -> tuple[Examples, Examples, Examples]:
+    """Exemplars to replay, then validation and test windows that no stage has trained on."""
+    stored = state.memory if per_class else state.memory.take(slice(0))
+    halves = [state.held_out.take(slice(first, None, 2)) for first in (0, 1)]
+    if state.generated is None:
+        return stored, halves[0], halves[1]
+    preset, window = PRESETS[state.generated.preset], state.network.architecture.window
+    label_of = torch.tensor(
+        [state.classes.index(n) if n in state.generated.classes else -1 for n in preset.CLASSES]
+    )
+    # Past the seeds that `generate` takes, so that none of these windows was in a dataset.
+    seeds = (1 << 32) + np.random.SeedSequence(seed).generate_state(3).astype(np.int64)
+    all_snrs = [snr for snr in preset.SNR_LABELS if snr >= preset.LOWEST_USEFUL_SNR]
+    clear_snrs = [snr for snr in all_snrs if snr >= preset.LOWEST_CLEAR_SNR]
+    wanted = (
+        (per_class, all_snrs),
+        (HELD_OUT_PER_CLASS // 3, all_snrs),
+        (HELD_OUT_PER_CLASS, clear_snrs),
+    )
+    parts = []
+    for (count, snrs), part_seed in zip(wanted, seeds.tolist(), strict=True):
+        blocks = preset.blocks(-(-count // len(snrs)), part_seed, snrs) if count else ()
+        blocks = counted(
+            blocks, "recalling old classes", count * len(label_of), lambda b: len(b.labels)
+        )
+        windows, labels, levels = Examples.from_blocks(blocks, window)
+        parts.append(Examples(windows, label_of[labels], levels).take(label_of[labels] >= 0))
+    return parts[0].joined(stored), parts[1].joined(halves[0]), parts[2].joined(halves[1])

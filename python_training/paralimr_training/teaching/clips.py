@@ -1,0 +1,164 @@
+"""The bursts of labelled recordings, cut out by the front end that will later meet them live."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from paralimr import ParalimrError
+from paralimr.front_end.band import Band, search_limits
+from paralimr.front_end.tuner import Piece, Tuner
+from paralimr.recordings import Recording
+from paralimr_training.teaching.sources import Source, Span
+
+WINDOW = 1024
+MAX_CLIP_SAMPLES = 32 * WINDOW
+MAX_KEPT_SAMPLES = 1 << 23
+"""Of tuned signal for a label in a recording. Beyond it, clips are thinned evenly over time."""
+MAX_BACKGROUND_SAMPLES = 1 << 18
+MIN_SIGNAL_SAMPLES = 6 * WINDOW
+SHARES = (0.7, 0.1, 0.2)
+"""Of each recording's signal, in order of time: training, validation and test."""
+DEFAULT_SNR_DB = 20.0
+
+
+class Clip(NamedTuple):
+    samples: np.ndarray
+    """Centred and resampled, with what noise came with it."""
+    rate: float
+    """Samples here for each sample of the recording."""
+    band: Band
+    power: float
+    snr_db: float
+
+
+@dataclass
+class Footage:
+    """One label's signal, split by time into training, validation and test."""
+
+    parts: tuple[list[Clip], ...] = field(default_factory=lambda: ([], [], []))
+    backgrounds: list[np.ndarray] = field(default_factory=list)
+    """Quiet stretches of the same recordings, as the receiver gave them."""
+
+    @property
+    def sample_count(self) -> int:
+        return sum(len(clip.samples) for part in self.parts for clip in part)
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self.clips: list[Clip] = []
+        self.backgrounds: list[np.ndarray] = []
+        self._kept = self._seen = 0
+        self._stride = 1
+
+    def add(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            sighting = piece.sighting
+            if sighting and piece.tuned is not None:
+                if sighting.has_cyclic_prefix or not sighting.is_surely_noise:
+                    snr_db = DEFAULT_SNR_DB if sighting.snr_db is None else sighting.snr_db
+                    for start in range(0, len(piece.tuned), MAX_CLIP_SAMPLES):
+                        samples = piece.tuned[start : start + MAX_CLIP_SAMPLES].copy()
+                        self._keep(
+                            Clip(
+                                samples,
+                                sighting.baseband.rate,
+                                sighting.band,
+                                sighting.power,
+                                snr_db,
+                            )
+                        )
+            elif piece.quiet is not None and len(piece.quiet) >= 2048 and piece.quiet.any():
+                room = MAX_BACKGROUND_SAMPLES - sum(map(len, self.backgrounds))
+                self.backgrounds += [piece.quiet[:room].copy()] if room > 0 else []
+
+    def _keep(self, clip: Clip) -> None:
+        self._seen += 1
+        if (self._seen - 1) % self._stride == 0:
+            self.clips.append(clip)
+            self._kept += len(clip.samples)
+        if self._kept > MAX_KEPT_SAMPLES:
+            self.clips, self._stride = self.clips[::2], 2 * self._stride
+            self._kept = sum(len(kept.samples) for kept in self.clips)
+
+
+def gather(sources: Sequence[Source]) -> dict[str, Footage]:
+    footage: dict[str, Footage] = {}
+    for source in sources:
+        for label, collector in _collect(source).items():
+            own = footage.setdefault(label, Footage())
+            own.backgrounds += collector.backgrounds
+            for part, clips in zip(own.parts, _split(_typical(collector.clips)), strict=True):
+                part += clips
+    for label, own in footage.items():
+        if own.sample_count < MIN_SIGNAL_SAMPLES or not all(own.parts):
+            raise ParalimrError(
+                f"too little signal for {label}: {own.sample_count / WINDOW:.1f} windows were "
+                f"found and {MIN_SIGNAL_SAMPLES // WINDOW} (about 2,000 symbols) are needed; "
+                "record for longer or closer"
+            )
+    return footage
+
+
+def _collect(source: Source) -> dict[str, _Collector]:
+    """One pass over the recording, with a tuner for each span that is open."""
+    recording, waiting = source.recording, deque(source.spans)
+    collectors = {span.label: _Collector() for span in source.spans}
+    active: list[tuple[Span, Tuner]] = []
+    position, frequency = 0, None
+    for capture, samples in recording.stretches():
+        end = position + len(samples)
+        if capture:
+            frequency = capture.frequency
+            for span, tuner in active:
+                collectors[span.label].add(tuner.flush())
+            active = [(span, _tuner(recording, span, frequency)) for span, _ in active]
+        while waiting and waiting[0].start < end:
+            active.append((waiting[0], _tuner(recording, waiting.popleft(), frequency)))
+        for span, tuner in active:
+            inside = samples[
+                max(0, span.start - position) : max(0, int(min(span.stop, end)) - position)
+            ]
+            collectors[span.label].add(
+                tuner.push(inside) + (tuner.flush() if span.stop <= end else [])
+            )
+        active, position = [entry for entry in active if entry[0].stop > end], end
+    for span, tuner in active:
+        collectors[span.label].add(tuner.flush())
+    return collectors
+
+
+def _tuner(recording: Recording, span: Span, frequency: float | None) -> Tuner:
+    limits = search_limits(recording.search_band(span.band, frequency), recording.sample_rate)
+    return Tuner(WINDOW, limits=limits)
+
+
+def _typical(clips: list[Clip]) -> list[Clip]:
+    """Without what else the receiver heard: spurs in the gaps, clicks, other stations."""
+    if not clips:
+        return []
+    # Weighted by amplitude and length, the middle clip is of the signal that was meant.
+    weights = np.array([clip.power**0.5 * len(clip.samples) / clip.rate for clip in clips])
+
+    def middle(values: list[float]) -> float:
+        order = np.argsort(values)
+        return values[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]]
+
+    width, power = middle([c.band.width for c in clips]), middle([c.power for c in clips])
+    return [c for c in clips if 1 / 2.5 < c.band.width / width < 2.5 and c.power > power / 100]
+
+
+def _split(clips: list[Clip]) -> tuple[list[Clip], ...]:
+    total, position = sum(len(clip.samples) for clip in clips), 0
+    edges = np.round(np.cumsum((0, *SHARES)) * total).astype(int)
+    parts: tuple[list[Clip], ...] = ([], [], [])
+    for clip in clips:
+        for part, start, stop in zip(parts, edges, edges[1:], strict=False):
+            samples = clip.samples[max(0, start - position) : max(0, stop - position)]
+            if len(samples) >= min(len(clip.samples), WINDOW // 4):
+                part.append(clip._replace(samples=samples))
+        position += len(clip.samples)
+    return parts

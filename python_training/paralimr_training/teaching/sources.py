@@ -1,0 +1,96 @@
+"""Which stretches of which recordings hold which label."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from paralimr import NOISE, UNKNOWN, ParalimrError
+from paralimr.labels import class_key
+from paralimr.recordings import Recording, open_recording
+
+MAX_LABEL_LENGTH = 64
+
+
+class Span(NamedTuple):
+    label: str
+    start: int = 0
+    stop: float = float("inf")
+    band: tuple[float, float] | None = None
+    """In hertz: from the centre, or radio frequencies."""
+
+
+@dataclass(frozen=True)
+class Source:
+    recording: Recording
+    spans: tuple[Span, ...]
+
+
+def open_sources(
+    texts: Iterable[str],
+    sample_format: str | None = None,
+    sample_rate: float | None = None,
+    band: tuple[float, float] | None = None,
+) -> list[Source]:
+    """Each text is LABEL=RECORDING, or a SigMF recording whose annotations hold the labels."""
+    sources, spellings = [], dict[str, str]()
+    for text in texts:
+        label, equals, name = text.partition("=")
+        is_annotated = not equals or Path(text).exists()
+        for file in _files(text if is_annotated else name):
+            recording = open_recording(file, sample_format, sample_rate)
+            spans = (
+                _annotated(recording, band) if is_annotated else [Span(_checked(label), band=band)]
+            )
+            spans = [
+                s._replace(label=spellings.setdefault(class_key(s.label), s.label)) for s in spans
+            ]
+            sources.append(Source(recording, tuple(sorted(spans, key=lambda span: span.start))))
+    return sources
+
+
+def _files(name: str) -> list[str]:
+    """A folder stands for the SigMF recordings in it, as the recorder block leaves them."""
+    if not name:
+        raise ParalimrError("--add takes LABEL=RECORDING, with no spaces around the sign")
+    return sorted(map(str, Path(name).expanduser().glob("[!.]*.sigmf-meta"))) or [name]
+
+
+def _checked(label: str) -> str:
+    label = label.strip()
+    if not class_key(label) or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
+        raise ParalimrError(f"a label must be 1 to {MAX_LABEL_LENGTH} characters, not {label!r}")
+    if label.lower() == NOISE:
+        raise ParalimrError("noise cannot be taught: it is what lies between the signals")
+    return label
+
+
+def _annotated(recording: Recording, band: tuple[float, float] | None) -> list[Span]:
+    try:
+        spans = [
+            _span(annotation, recording, band)
+            for annotation in (recording.metadata or {}).get("annotations") or []
+            if str(annotation.get("core:label") or NOISE).strip().lower() not in (NOISE, UNKNOWN)
+        ]
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise ParalimrError(f"an annotation of {recording.name} is not valid SigMF") from None
+    if not spans:
+        raise ParalimrError(
+            f"{recording.name} has no SigMF annotations with a label; give it as LABEL=RECORDING"
+        )
+    return spans
+
+
+def _span(
+    annotation: dict[str, Any], recording: Recording, band: tuple[float, float] | None
+) -> Span:
+    start = int(annotation["core:sample_start"]) - recording.first_index
+    # Without a count, SigMF's annotation runs to the end of its capture.
+    stop = min((c.start for c in recording.captures if c.start > start), default=float("inf"))
+    if "core:sample_count" in annotation:
+        stop = start + int(annotation["core:sample_count"])
+    if recording.sample_rate and "core:freq_lower_edge" in annotation:
+        low, high = (float(annotation[f"core:freq_{edge}_edge"]) for edge in ("lower", "upper"))
+        margin = max((high - low) / 2, 0.004 * recording.sample_rate)  # people draw tight boxes
+        band = (low - margin, high + margin)
+    return Span(_checked(str(annotation["core:label"])), max(0, start), stop, band)

@@ -1,0 +1,172 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import captures
+import learning
+from paralimr import load_model
+from paralimr_training.datasets import open_dataset
+from paralimr_training.learning_state import LearningState, state_of, state_path
+from paralimr_training.teaching.clips import gather
+from paralimr_training.teaching.lesson import _objection
+from paralimr_training.teaching.sources import open_sources
+from support import TINY_TRAINING, bpsk, fsk, in_noise, noise, tone, two_bursts
+
+QUICK = ("--set", "min_steps=40", "--set", "epochs=1", "--set", "exemplars=36")
+
+
+@pytest.fixture(scope="module")
+def chirps(tmp_path_factory):
+    return captures.first_capture("LoRa", tmp_path_factory.mktemp("chirps"), seconds=2)
+
+
+def test_bursts_are_found_gaps_and_spurs_ignored_and_time_is_split(tmp_path):
+    bursts = [
+        part
+        for n in range(10)
+        for part in (150_000 * (n == 5) + 9000, (1 + n / 10) * bpsk(600, 10, 0.2, n))
+    ]
+    samples = in_noise(*bursts, 9000)
+    (samples + 0.05 * tone(len(samples), -0.3)).tofile(tmp_path / "a.cf32")
+    footage = gather(open_sources([f"X={tmp_path / 'a.cf32'}"]))["X"]
+    assert footage.sample_count == pytest.approx(10 * 600 * 3.45, rel=0.06)
+    powers = [[clip.power for clip in part] for part in footage.parts]  # which rise with time
+    assert max(powers[0]) <= min(powers[1]) <= max(powers[1]) <= min(powers[2])
+    assert footage.parts[0][0].snr_db == pytest.approx(30, abs=2)
+
+
+def test_labels_come_from_annotations_with_their_bands(tmp_path):
+    in_noise(bpsk(4000, 10, 0.2) + 0.5 * fsk(2000, 20, 2, -0.2)).tofile(tmp_path / "a.sigmf-data")
+    boxes = [("one", 1.015e6, 1.025e6), ("two", 0.974e6, 0.986e6), ("unknown", 1e6, 1.001e6)]
+    metadata = {
+        "global": {"core:datatype": "cf32_le", "core:sample_rate": 1e5},
+        "captures": [{"core:sample_start": 0, "core:frequency": 1e6}],
+        "annotations": [
+            {
+                "core:sample_start": 0,
+                "core:label": label,
+                "core:freq_lower_edge": low,
+                "core:freq_upper_edge": high,
+            }
+            for label, low, high in boxes
+        ],
+    }
+    (tmp_path / "a.sigmf-meta").write_text(json.dumps(metadata))
+    footage = gather(open_sources([str(tmp_path / "a.sigmf-meta")]))
+    centres = {label: own.parts[0][0].band.centre for label, own in footage.items()}
+    assert centres == pytest.approx({"one": 0.2, "two": -0.2}, abs=0.01)
+
+
+def test_too_little_signal_and_bad_requests_leave_nothing(tmp_path, refusal, tiny_run, chirps):
+    noise(300_000).tofile(tmp_path / "noise.cf32")
+    two_bursts()[:22_000].tofile(tmp_path / "scrap.cf32")
+    shutil.copy(tiny_run / "model.pt", tmp_path / "alone.pt")
+    shutil.copy(tiny_run / "model.pt", tmp_path / "mixed.pt")
+    shutil.copy(state_path(tiny_run / "stage-1" / "model.pt"), state_path(tmp_path / "mixed.pt"))
+    before = sorted(tmp_path.iterdir())
+    for model, addition, out, cause in (
+        ("live", f"X={tmp_path}/noise.cf32", "new.pt", "too little signal for X"),
+        ("live", f"X={tmp_path}/scrap.cf32", "new.pt", "too little signal for X"),
+        ("live", f"{tmp_path}/scrap.cf32", "new.pt", "LABEL=RECORDING"),
+        ("live", f"={chirps}", "new.pt", "a label must be"),
+        ("live", f"X={chirps}", "alone.pt", "already exists"),
+        (tmp_path / "alone.pt", f"X={chirps}", "new.pt", "needs alone.state.safetensors"),
+        (tmp_path / "mixed.pt", f"X={chirps}", "new.pt", "of another model"),
+    ):
+        assert cause in refusal("learn", model, "--add", addition, "--out", tmp_path / out)
+    assert sorted(tmp_path.iterdir()) == before
+
+
+def test_a_known_modulation_under_a_new_name_gets_no_model(tmp_path, command, capsys):
+    in_noise(bpsk(20_000, 10, 0.1), level=0.3).tofile(tmp_path / "a.cf32")
+    with pytest.raises(SystemExit):
+        command(
+            "learn", "live", "--add", f"Sat={tmp_path}/a.cf32", "--out", tmp_path / "m.pt", *QUICK
+        )
+    assert "Sat cannot be told from BPSK" in capsys.readouterr().err.splitlines()[-1]
+    assert [path.name for path in tmp_path.iterdir()] == ["a.cf32"]
+
+
+def test_objections_by_hand():
+    def objection(after):
+        labels = torch.tensor([0] * 10 + [1] * 10 + [2] * 10)
+        return _objection(
+            ("A", "unknown", "N"), 2, labels, labels.clamp(max=1), torch.tensor(after)
+        )
+
+    assert objection([0] * 10 + [2] * 20) is None
+    assert "20% of A would be called N" in objection([2] * 2 + [0] * 8 + [1] * 10 + [2] * 10)
+    assert "40% of N would be called A" in objection([0] * 10 + [1] * 10 + [0] * 4 + [2] * 6)
+
+
+@pytest.mark.parametrize("base", ["rml2016", "trained"])
+def test_models_without_tuning_learn_again_and_again(base, tiny_run, chirps, tmp_path, command):
+    first = load_model(tiny_run / "model.pt" if base == "trained" else base)
+    label = 'Lo"Ra, é'
+    table = command(
+        "learn", first.path, "--add", f"{label}={chirps}", "--out", tmp_path / "1.pt", *QUICK
+    )
+    assert float(next(row for row in table.splitlines() if label in row).split()[-1][:-1]) > 80
+    command(
+        "learn", tmp_path / "1.pt", "--add", f"{label}={chirps}", "--out", tmp_path / "2.pt", *QUICK
+    )
+    second = load_model(tmp_path / "2.pt")
+    assert second.card.classes == (*first.card.classes, label)
+    assert first.path.read_bytes() == first.archive
+    assert (state_of(second).memory.labels == len(first.card.classes)).sum() == 36
+    assert len(second.archive) < 1.05 * len(first.archive)  # no samples came with it
+
+
+def test_a_kill_while_saving_leaves_no_model(tiny_run, chirps, tmp_path, command, monkeypatch):
+    def killed(state, path):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(LearningState, "save", killed)
+    with pytest.raises(SystemExit):
+        command(
+            "learn",
+            tiny_run / "model.pt",
+            "--add",
+            f"X={chirps}",
+            "--out",
+            tmp_path / "m.pt",
+            *QUICK,
+        )
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_dataset_then_train_from_live(chirps, tmp_path, command):
+    command("dataset", "--add", f"LoRa={chirps}", "--windows", 300, "--out", tmp_path / "d.h5")
+    dataset = open_dataset(tmp_path / "d.h5")
+    assert np.bincount(dataset.parts).tolist() == [300, 100, 100]
+    command("train", "--data", dataset.path, "--from", "live", "--out", tmp_path / "run", *QUICK)
+    report = json.loads((tmp_path / "run" / "stage-1" / "accuracy.json").read_text())
+    assert min(report["by_class"][name] for name in ("LoRa", "BPSK", "GMSK")) > 0.8
+
+
+def test_train_from_a_trained_model_adds_only_what_is_new(
+    replica, tiny_run, tmp_path, command, refusal
+):
+    options = [
+        "--data",
+        replica,
+        "--from",
+        tiny_run / "model.pt",
+        "--out",
+        tmp_path / "run",
+        *TINY_TRAINING[4:],
+    ]
+    assert "already has every class" in refusal("train", *options, "--order", "BPSK,GFSK")
+    assert "takes tuned windows" in refusal("train", *options, "--from", "live")
+    command("train", *options, "--order", "BPSK,WBFM,CPFSK", "--stages", "1,1")
+    stages = load_model(tmp_path / "run" / "model.pt").card.provenance["stages"]
+    assert stages == [["BPSK", "GFSK"], ["AM-SSB"], ["PAM4"], ["WBFM"], ["CPFSK"]]
+
+
+def test_swaps_lose_no_sample():
+    in_step, passed, _ = learning.swap_often(6)
+    assert in_step
+    assert passed > 100_000
