@@ -43,7 +43,7 @@ def stations_heard(verdicts):
 def block_verdicts(path):
     samples = np.concatenate([block for _, block in open_recording(path).stretches()])
     graph, store = gr.top_block(), blocks.message_debug()
-    classifier = paralimr.classifier(sample_rate=RATE, emit="every", device="cpu")
+    classifier = paralimr.classifier(sample_rate=RATE, emit="every", overload="wait", device="cpu")
     graph.connect(blocks.vector_source_c(samples), classifier)
     graph.msg_connect(classifier, "verdicts", store, "store")
     graph.run()

@@ -42,6 +42,14 @@ parameters:
     dtype: real
     default: '0'
     hide: part
+-   id: overload
+    label: When Too Slow
+    category: Advanced
+    dtype: enum
+    default: "'skip'"
+    options: ["'skip'", "'wait'"]
+    option_labels: [Skip classifying, Make the stream wait]
+    hide: part
 -   id: device
     label: Device
     category: Advanced
@@ -103,6 +111,7 @@ templates:
             tune=${tune},
             band=tuple(${band}) or None,
             max_delay=${max_delay},
+            overload=${overload},
             device=${device},
             engine=${engine},
             labels=${labels},
@@ -132,7 +141,9 @@ documentation: |-
       Search Band: [low, high] in Hz from the centre, or [] for the whole band.
       Find and Centre Signal: overrides the model's own setting.
       Max Delay: the most of the stream to hold back. With 0, samples wait for their verdict.
+      When Too Slow: by default every sample passes at the sample rate, and those that could not be classified get a modulation_skipped tag with their count.
       Device: auto, cpu or cuda:N.
+      Engine: leave at Fastest, unless you want plain float32 TorchScript to compare with.
       Plain TorchScript Labels and Window: for a classifier made elsewhere, such as ["BPSK", "FM"] and 128.
 
 file_format: 1

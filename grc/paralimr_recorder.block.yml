@@ -18,6 +18,7 @@ parameters:
     default: samp_rate
 -   id: frequency
     label: Centre Frequency (Hz)
+    category: Advanced
     dtype: real
     default: '0'
     hide: part

@@ -1,6 +1,7 @@
 """Signals and files that several test modules need. Nothing here needs GNU Radio."""
 
 import io
+import struct
 import warnings
 import zipfile
 from pathlib import Path
@@ -71,3 +72,8 @@ def with_entry_changed(archive, ending, change):
             content = source.read(name)
             target.writestr(name, change(content) if name.endswith(ending) else content)
     return changed.getvalue()
+
+
+def framed(samples, offset, tags=b"", tag_count=0):
+    """As a ZeroMQ sink that passes tags sends them."""
+    return struct.pack("<HBQQ", 0x5FF0, 1, offset, tag_count) + tags + samples.tobytes()

@@ -19,7 +19,7 @@ STREAM = replica_stream(["BPSK", "GFSK", "PAM4"], 100)
 
 def assert_matches_offline(model, samples, chunk, emit, places):
     upstream = sorted({int(place * len(samples)) for place in places} if len(samples) else [])
-    block = paralimr.classifier(model, 1e6, emit, device="cpu")
+    block = paralimr.classifier(model, 1e6, emit, overload="wait", device="cpu")
     bench = Bench(block, samples, [tag(at, "mark", at) for at in upstream], chunk).run()
     offline = verdicts_of(Recognizer(model, sample_rate=1e6, emit=emit, device="cpu"), samples)
     assert bench.samples().tobytes() == samples.tobytes()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from paralimr.front_end.band import EVERYTHING, Band, wrapped
+from paralimr.front_end.long_fft import Bins
 from paralimr.front_end.tuner import MAX_STRETCH, OCCUPANCY, Tuner
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.scenes import make_scene
@@ -39,7 +40,8 @@ def test_any_rate_anywhere_in_the_band_at_any_gain(log_rate, offset, log_gain):
     found = signals_of(samples * np.float32(10.0**log_gain))
     assert_tuned(found, offset, 1.05 / rate)
     assert found[0].start == pytest.approx(5000, abs=20 * rate + 2500 * (rate > 200))
-    assert found[-1].stop == pytest.approx(len(samples) - 5000, abs=20 * rate + 5000 * (rate > 200))
+    # At over 90 samples a symbol, the silence at the end is short enough to be a run of zeros.
+    assert found[-1].stop == pytest.approx(len(samples) - 5000, abs=20 * rate + 5000 * (rate > 90))
 
 
 def test_windows_are_centred_and_fill_their_share_of_the_rate():
@@ -126,3 +128,11 @@ def test_pieces_are_bounded_and_finite_on_any_scene(name, seed):
     for piece in pieces_of(scene.samples, scene.limits):
         assert 0 < piece.stop - piece.start <= MAX_STRETCH
         assert piece.windows is None or np.isfinite(piece.windows).all()
+
+
+@pytest.mark.parametrize("length", [1000, 1 << 15, 7 << 15])
+@pytest.mark.parametrize(("first", "end"), [(0, 1000), (-700, 13), (255, 257), (990, 1100)])
+def test_the_long_fft_is_numpys(length, first, end):
+    samples = noise(length)
+    expected = np.fft.fft(samples, norm="forward").take(np.arange(first, end), mode="wrap")
+    assert np.allclose(Bins(samples).between(first, end), expected, atol=1e-6)

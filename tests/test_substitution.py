@@ -14,7 +14,7 @@ DONOR = 10 * WINDOW
 
 def pool_of(labels, snrs):
     examples = Examples(torch.ones(len(labels), 2, 4), torch.tensor(labels), torch.tensor(snrs))
-    return Pool(examples, max(labels) + 1, torch.device("cpu"))
+    return Pool(examples, examples.take(slice(0)), max(labels) + 1, torch.device("cpu"))
 
 
 def test_discrete_takes_the_donors_samples_at_the_same_places():
@@ -63,12 +63,12 @@ def test_donors_and_references(entries):
 def test_an_epoch_balances_the_classes(balance, expected):
     torch.manual_seed(0)
     pool = pool_of([0] * 90 + [1] * 10, [0.0] * 100)
-    counts = torch.stack([pool.labels[pool.epoch(balance)].bincount() for _ in range(100)])
+    counts = torch.stack([pool.labels[pool.shuffled_rows(balance)].bincount() for _ in range(100)])
     assert counts.float().mean(dim=0).tolist() == pytest.approx(expected, abs=0.7)
 
 
 def test_an_unbalanced_epoch_visits_each_window_once():
-    assert sorted(pool_of([0, 0, 0, 1], [0.0] * 4).epoch(0).tolist()) == [0, 1, 2, 3]
+    assert sorted(pool_of([0, 0, 0, 1], [0.0] * 4).shuffled_rows(0).tolist()) == [0, 1, 2, 3]
 
 
 def test_only_symmetric_classes_are_mirrored():

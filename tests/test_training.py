@@ -46,6 +46,7 @@ def test_no_test_window_or_discarded_old_window_reaches_training(replica, tmp_pa
 
     monkeypatch.setattr(Pool, "read", watched)
     monkeypatch.setattr(run, "export_model", lambda *_: b"")
+    monkeypatch.setattr(run, "write_run_report", lambda *_: None)
     recipe = replace(recipes.paper(), blocks=1, epochs=3, exemplars=7, batch_size=16)
     stages = (("BPSK", "QPSK"), ("GFSK",), ("WBFM",))
     run.train(dataset, run.RunSettings(recipe=recipe, stages=stages, min_snr=10), tmp_path, "cpu")
@@ -62,10 +63,11 @@ def test_no_test_window_or_discarded_old_window_reaches_training(replica, tmp_pa
 
 
 def test_the_objective_adds_up_the_three_losses():
-    recipe = replace(recipes.paper(), blocks=1, substitution="none")
+    recipe = replace(recipes.paper(), blocks=1, substitution="none", mixed_precision=False)
     teacher, network = (Network(recipe.architecture(128), count).eval() for count in (2, 3))
     windows, labels = torch.randn(3, 2, 128), torch.arange(3)
-    pool = Pool(Examples(windows, labels, torch.zeros(3)), 3, torch.device("cpu"))
+    examples = Examples(windows, labels, torch.zeros(3))
+    pool = Pool(examples, Examples.empty(128), 3, torch.device("cpu"))
     loss = Objective(network, teacher, pool, "ABC", recipe)(labels, torch.tensor(0.25))
     logits, decoded = network(windows), network.decoder(network.encoder(windows)[1])
     references = windows / windows.abs().amax(dim=(1, 2), keepdim=True)

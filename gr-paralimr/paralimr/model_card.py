@@ -25,6 +25,7 @@ class ModelCard:
     """With tuning on, a best guess below this is reported as unknown."""
     precision: str = "float32"
     """Of the graph that the fast CPU engine runs."""
+    gpu_precision: str = "float32"
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -23,6 +23,9 @@ class RawPath:
         self._changes_only = changes_only
         self._reach = SMOOTHING_REACH if changes_only else 0
         self._labels = (*card.classes, NOISE, UNKNOWN)
+        self.resume_at(start)
+
+    def resume_at(self, start: int) -> None:
         self.settled = start
         self._partial = np.empty(0, np.complex64)
         # `_reach` rows of history, then a row for each window that has no verdict yet.

@@ -100,6 +100,16 @@ class Recognizer:
         self._path = self._new_path()
         return verdicts
 
+    def skip(self, count: int) -> tuple[list[Verdict], int]:
+        """Pass over `count` samples unseen, still following the same signal.
+
+        Return the verdicts that were owed, and the first sample that is in none.
+        """
+        verdicts, start = self._in_real_units(self._path.flush()), self.settled
+        self.position += count
+        self._path.resume_at(self.position)
+        return verdicts, start
+
     def skip_to(self, position: int) -> None:
         """Forget the samples that have no verdict yet, and go on from sample number `position`."""
         self.position = position

@@ -46,6 +46,11 @@ class TunedPath:
     def flush(self) -> list[Verdict]:
         return self._decide(self._tuner.flush())
 
+    def resume_at(self, start: int) -> None:
+        """After a flush."""
+        self._tuner.resume_at(start)
+        self._last_label = ""
+
     def _decide(self, pieces: list[Piece]) -> list[Verdict]:
         windows = [piece.windows for piece in pieces if piece.windows is not None]
         probabilities: Iterator[np.ndarray] = iter(())

@@ -8,7 +8,10 @@ from paralimr_cli import options
 
 
 @click.command()
-@click.argument("preset", type=click.Choice(["live", "rml2016"]))
+@click.argument(
+    "preset",
+    type=click.Choice(["live", "rml2016", "rml2018", "awgn", "rayleigh", "rician", "combined"]),
+)
 @click.option("--out", type=options.PATH, required=True, help="The HDF5 file to write.")
 @click.option(
     "--per-class",
@@ -22,8 +25,8 @@ from paralimr_cli import options
 def generate(preset: str, out: Path, per_class: int, seed: int) -> None:
     """Generate a dataset.
 
-    live is randomised signals as the front end delivers them. rml2016 is a replica of
-    RML2016.10a, not RadioML itself.
+    live is randomised signals as the front end delivers them. rml2016 and rml2018 are replicas,
+    not RadioML itself. The other four are RML2016's classes through those channels.
     """
     from paralimr_training.synthesis.presets import generate_dataset
 

@@ -8,16 +8,23 @@ import click
 
 from paralimr import ParalimrError, __version__
 from paralimr_cli.classify import classify
+from paralimr_cli.companion import companion
 from paralimr_cli.dataset import dataset
+from paralimr_cli.doctor import doctor
 from paralimr_cli.evaluate import evaluate
 from paralimr_cli.generate import generate
 from paralimr_cli.info import info
 from paralimr_cli.learn import learn
+from paralimr_cli.serve import serve
+from paralimr_cli.study import study
 from paralimr_cli.train import train
 
 
 @click.group(
-    commands=[classify, dataset, evaluate, generate, info, learn, train],
+    commands=[
+        *(classify, learn, serve, companion, doctor),
+        *(generate, dataset, train, evaluate, study, info),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="paralimr")

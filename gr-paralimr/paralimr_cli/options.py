@@ -9,6 +9,16 @@ from paralimr.recordings.raw import FORMATS
 from paralimr.units import parse_hertz
 
 PATH = click.Path(path_type=Path, readable=False)
+METHOD = click.Choice(["paralimr", "icarl", "ss", "pr", "lwf", "finetune", "joint"])
+
+
+def _stage_sizes(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> list[int] | None:
+    try:
+        return None if text is None else [int(size) for size in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"it takes numbers such as 5,3,3, not {text!r}") from None
 
 
 def _rate(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -17,7 +27,7 @@ def _rate(_context: click.Context, _option: click.Parameter, text: str | None) -
             return None if text is None else hertz
     except ValueError:
         pass
-    raise click.BadParameter(f"{text!r} is not a positive rate, such as 48000, 2.4e6 or 2.4M")
+    raise click.BadParameter(f"{text!r} is not a positive number such as 48000, 2.4e6 or 2.4M")
 
 
 def _band(
@@ -38,6 +48,9 @@ sample_format = click.option(
     "--format", "sample_format", type=click.Choice(list(FORMATS)), help="Of raw samples."
 )
 rate = click.option("--rate", metavar="HZ", callback=_rate, help="The sample rate, such as 2.4M.")
+frequency = click.option(
+    "--frequency", metavar="HZ", callback=_rate, help="The receiver's centre, such as 433.92M."
+)
 band = click.option(
     "--band",
     metavar="LOW:HIGH",
@@ -67,3 +80,13 @@ add = click.option(
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting of the recipe."
 )
+stages = click.option(
+    "--stages", metavar="5,3,3", callback=_stage_sizes, help="How many classes each stage adds."
+)
+order = click.option(
+    "--order", metavar="trained|printed|NAMES", help="The classes, in learning order."
+)
+min_snr = click.option(
+    "--min-snr", type=float, metavar="DB", help="[default: -4 on RadioML, else none]"
+)
+epochs = click.option("--epochs", type=int, metavar="N", help="For each stage.")

@@ -13,13 +13,14 @@ from paralimr_training.network.paralimr_network import Network
 from paralimr_training.objective import Objective
 from paralimr_training.pool import Pool
 from paralimr_training.recipes import Recipe
-from paralimr_training.stage import seed_everything, train_stage
+from paralimr_training.selection import Shards
+from paralimr_training.stage import OnEpoch, seed_everything, train_stage
 
 
 def add_stage(
     previous: LearningState,
     classes: tuple[str, ...],
-    new: Examples,
+    source: Examples | Shards,
     memory: Examples,
     recipe: Recipe,
     *,
@@ -27,6 +28,7 @@ def add_stage(
     stage: int,
     title: str,
     checkpoint: Path | None = None,
+    on_epoch: OnEpoch = lambda _epoch, _figures: None,
 ) -> LearningState:
     """Train a copy of `previous`, on its device, with `memory` as the old classes' only windows.
 
@@ -36,7 +38,7 @@ def add_stage(
     teacher = previous.network if previous.classes else None
     network = copy.deepcopy(previous.network)
     network.grow(len(classes))
-    pool = Pool(new.joined(memory), len(classes), network.head.weight.device)
+    pool = Pool(source, memory, len(classes), network.head.weight.device)
     if teacher and recipe.prime_head and len(classes) > len(previous.classes):
         _prime_head(network, pool, len(previous.classes))
     train_stage(
@@ -45,10 +47,14 @@ def add_stage(
         seed=seed,
         checkpoint_path=checkpoint,
         title=title,
+        on_epoch=on_epoch,
     )
+    pool.load_shard(0)
+    new = pool.new_examples()
     # A class that gets more examples keeps its budget, shared between the old and the new.
     again = torch.isin(previous.memory.labels, new.labels)
-    chosen = choose_exemplars(network, new.joined(previous.memory.take(again)), recipe.exemplars)
+    candidates = new.joined(previous.memory.take(again))
+    chosen = choose_exemplars(network, candidates, recipe.exemplars, recipe.herding == "snr")
     kept = previous.memory.take(~again).joined(chosen)
     return LearningState(network, classes, kept, previous.held_out, previous.generated)
 

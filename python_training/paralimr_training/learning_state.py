@@ -9,6 +9,7 @@ import torch
 from paralimr import Model, ParalimrError
 from paralimr_training.examples import Examples
 from paralimr_training.network.architecture import Architecture
+from paralimr_training.network.nearest_mean import with_nearest_mean_head
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.tensor_file import (
     digest,
@@ -53,6 +54,12 @@ class LearningState:
             rows = (examples.labels == label).nonzero().squeeze(1)
             places = torch.linspace(0, len(rows) - 1, min(len(rows), HELD_OUT_PER_CLASS)).long()
             self.held_out = self.held_out.joined(examples.take(rows[places]))
+
+    def predictor(self, head: str, exemplars: Examples) -> Network:
+        """The network with the head that a recipe names. Training always uses the softmax one."""
+        if head == "softmax":
+            return self.network
+        return with_nearest_mean_head(self.network, exemplars.windows, exemplars.labels)
 
     @property
     def weights_digest(self) -> str:

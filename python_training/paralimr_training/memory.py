@@ -1,5 +1,7 @@
 """The exemplar memory: the few windows of each class that later stages replay."""
 
+from collections import Counter
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -22,11 +24,21 @@ def herd(features: np.ndarray, count: int) -> np.ndarray:
     return chosen
 
 
-def choose_exemplars(network: Network, examples: Examples, per_class: int) -> Examples:
-    """Herd each class of `examples`. The windows keep their SNRs, which substitution needs."""
+def choose_exemplars(
+    network: Network, examples: Examples, per_class: int, by_snr: bool = False
+) -> Examples:
+    """Herd each class, or each of its SNRs for a fair share of the budget.
+
+    The windows keep their SNRs, which substitution needs.
+    """
     chosen = [torch.empty(0, dtype=torch.int64)]
     for label in examples.labels.unique() if per_class else ():
         rows = (examples.labels == label).nonzero().squeeze(1)
         features = functional.normalize(network.features(examples.windows[rows]), dim=1)
-        chosen.append(rows[herd(features.cpu().numpy(), per_class)])
+        levels = examples.snrs[rows].numpy() * by_snr
+        # Evenly spaced in order of SNR, the budget falls on each level as the class itself does.
+        marks = (np.arange(min(per_class, len(rows))) + 0.5) * max(1, len(rows) / per_class)
+        for level, count in Counter(np.sort(levels)[marks.astype(int)].tolist()).items():
+            places = np.flatnonzero(levels == level)
+            chosen.append(rows[places[herd(features.cpu().numpy()[places], count)]])
     return examples.take(torch.cat(chosen))

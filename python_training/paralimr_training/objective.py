@@ -10,8 +10,9 @@ from paralimr_training.network.paralimr_network import Network
 from paralimr_training.network.scaling import scale_to_peak
 from paralimr_training.pool import Pool
 from paralimr_training.recipes import Recipe
+from paralimr_training.renoising import renoised
 from paralimr_training.substitution import substitute
-from paralimr_training.symmetries import apply_symmetries, is_mirrorable
+from paralimr_training.symmetries import apply_symmetries, is_mirrorable, rolled
 
 
 class Objective:
@@ -38,17 +39,8 @@ class Objective:
         )
 
     def __call__(self, rows: Tensor, alpha: Tensor) -> Tensor:
-        recipe, pool = self.recipe, self.pool
-        labels = pool.labels[rows]
-        inputs = originals = self._varied(rows)
-        if recipe.substitution != "none":
-            inputs = substitute(
-                originals,
-                self._varied(pool.donors(rows)),
-                recipe.substitution,
-                recipe.substitution_ratio,
-                recipe.substitution_share,
-            )
+        recipe, labels = self.recipe, self.pool.labels[rows]
+        inputs, target = self.input_and_target(rows)
         with self._autocast:
             features, maps = self.network.encoder(inputs)
             logits = self.network.classify(features)
@@ -58,9 +50,7 @@ class Objective:
         reconstruction: Tensor | float = 0.0
         distillation: Tensor | float = 0.0
         if decoded is not None:
-            by_reference = recipe.reconstruction == "reference"
-            target = pool.read(pool.references(rows)) if by_reference else originals
-            reconstruction = losses.reconstruction_loss(decoded, scale_to_peak(target))
+            reconstruction = losses.reconstruction_loss(decoded, target)
         if teacher_logits is not None:
             distillation = losses.distillation_loss(logits, teacher_logits, recipe.temperature)
         classification = losses.classification_loss(logits, labels, self._log_prior)
@@ -68,8 +58,29 @@ class Objective:
             classification, reconstruction, distillation, alpha, recipe.distillation_weight
         )
 
+    def input_and_target(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """What the encoder gets, and what the decoder should make of it."""
+        recipe, pool = self.recipe, self.pool
+        sources = pool.cleaner(rows) if recipe.renoising else rows
+        inputs = target = self._varied(sources)
+        if recipe.renoising:
+            inputs = renoised(inputs, pool.noise_shares[sources], pool.noise_shares[rows])
+        if recipe.substitution != "none":
+            inputs = substitute(
+                inputs,
+                self._varied(pool.donors(rows)),
+                recipe.substitution,
+                recipe.substitution_ratio,
+                recipe.substitution_share,
+            )
+        if recipe.reconstruction == "reference":
+            target = pool.read(pool.references(rows))
+        return inputs, scale_to_peak(target)
+
     def _varied(self, rows: Tensor) -> Tensor:
         windows = self.pool.read(rows)
+        if self.recipe.rolling:
+            windows = rolled(windows)
         if not self.recipe.symmetries:
             return windows
         return apply_symmetries(windows, self._mirrorable[self.pool.labels[rows]])

@@ -7,7 +7,7 @@ import numpy as np
 from paralimr import ParalimrError
 from paralimr.labels import class_key
 from paralimr_training.datasets import Dataset
-from paralimr_training.datasets.radioml import paper_dataset_of
+from paralimr_training.datasets.radioml import PAPER_MIN_SNR, paper_dataset_of
 
 Stages = tuple[tuple[str, ...], ...]
 
@@ -66,3 +66,8 @@ def _default_sizes(count: int, dataset: Dataset) -> tuple[int, ...]:
         return (count,)
     step = round(count / 4)
     return (count - 2 * step, step, step)
+
+
+def default_min_snr(dataset: Dataset) -> float | None:
+    is_radioml = not dataset.tuned and paper_dataset_of(dataset.classes, dataset.window)
+    return float(PAPER_MIN_SNR) if is_radioml else None

@@ -12,14 +12,21 @@ from paralimr_training.network import architecture
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     # Network
-    encoder: Literal["resnet", "spectral"] = "resnet"
+    encoder: Literal["resnet", "invariant", "spectral"] = "resnet"
     blocks: int = 5
     scaling: Literal["peak", "rms"] = "peak"
+    head: Literal["softmax", "nearest_mean"] = "softmax"
     # Data
+    memory_gigabytes: float = 1.5
+    """A stage with more training windows than this streams them from disk in parts."""
     validation_share: float = 0.05
     test_share: float = 0.25
     symmetries: bool = False
     """Random carrier phase, and conjugation and time reversal where a class allows them."""
+    rolling: bool = False
+    """Shift three windows in four round by a random number of samples."""
+    renoising: bool = False
+    """Make each window anew from a cleaner one of its class, with as much noise as it had."""
     balance: float = 0.0
     """0 draws windows evenly and 1 classes evenly; above 0, logits are adjusted for the rest."""
     # Optimiser
@@ -33,7 +40,8 @@ class Recipe:
     later_learning_rate: float = 0.1
     weight_decay: float = 5e-4
     later_weight_decay: float = 2e-4
-    mixed_precision: bool = False
+    mixed_precision: bool = True
+    """bfloat16 where the processor has it."""
     encoder_rate: float = 1.0
     """After the first stage, the encoder's share of the learning rate."""
     freeze_statistics: bool = False
@@ -41,7 +49,10 @@ class Recipe:
     prime_head: bool = False
     """Fit new classes' logits to the unchanged features before the stage begins."""
     # Replay and distillation
+    joint: bool = False
+    """Start each stage afresh on all the data so far: the bound for the other methods."""
     exemplars: int = 480
+    herding: Literal["class", "snr"] = "class"
     distillation_weight: float = 0.5
     temperature: float = 2.0
     # Segment substitution
@@ -63,14 +74,24 @@ class Recipe:
                 raise ParalimrError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
             if not choices and not (low <= value <= high and math.isfinite(value)):
                 raise ParalimrError(f"{name} must be from {low:g} to {high:g}, not {value}")
+        if self.head == "nearest_mean" and not self.exemplars:
+            raise ParalimrError("the nearest_mean head needs exemplars, and this method keeps none")
 
     def architecture(self, window: int) -> architecture.Architecture:
         if self.encoder == "spectral":
             return architecture.spectral(window)
+        if self.encoder == "invariant":
+            return architecture.invariant(window, self.blocks)
         return architecture.resnet(window, self.blocks, self.scaling)
 
 
+LATER_ONLY = (
+    *("head", "joint", "later_learning_rate", "later_weight_decay", "encoder_rate"),
+    *("freeze_statistics", "prime_head", "distillation_weight", "temperature"),
+)
+"""Recipes that differ only in these train the same first stage."""
 _RANGES: dict[str, tuple[float, float]] = {
+    "memory_gigabytes": (1e-6, 1e4),
     "blocks": (1, 32),
     "validation_share": (0.01, 0.4),
     "test_share": (0.01, 0.5),
@@ -90,12 +111,16 @@ def paper() -> Recipe:
 
 def fast() -> Recipe:
     return Recipe(
-        blocks=2,
+        encoder="invariant",
+        blocks=1,
         scaling="rms",
         validation_share=0.1,
         test_share=0.2,
         symmetries=True,
+        rolling=True,
+        renoising=True,
         balance=0.5,
+        herding="snr",
         optimizer="adamw",
         schedule="cycle",
         epochs=12,
@@ -104,7 +129,6 @@ def fast() -> Recipe:
         later_learning_rate=3e-3,
         weight_decay=0.05,
         later_weight_decay=0.05,
-        mixed_precision=True,
         substitution_share=0.5,
         reconstruction="original",
     )
@@ -115,6 +139,9 @@ def live() -> Recipe:
     return replace(
         fast(),
         encoder="spectral",
+        rolling=False,
+        renoising=False,
+        herding="class",
         epochs=8,
         learning_rate=3e-3,
         later_learning_rate=1e-3,
@@ -152,8 +179,19 @@ METHODS: dict[str, dict[str, Any]] = {
     "ss": {"reconstruction": "none"},
     "pr": {"substitution": "none"},
     "paralimr": {},
+    "joint": {"joint": True},
 }
 """The paper's methods are its one loop with parts switched off."""
+
+
+def chosen(
+    name: str, method: str, epochs: int | None, settings: typing.Iterable[str] = ()
+) -> Recipe:
+    """The recipe that the command line's options describe."""
+    recipe = replace(RECIPES[name](), **METHODS[method])
+    if epochs is not None:
+        recipe = replace(recipe, epochs=epochs, min_steps=0)
+    return with_settings(recipe, settings)
 
 
 def with_settings(recipe: Recipe, settings: typing.Iterable[str]) -> Recipe:

@@ -11,23 +11,28 @@ import torch
 
 from paralimr import Model, ParalimrError
 from paralimr.atomic import write_bytes
-from paralimr.engines import resolve_device
-from paralimr.labels import class_key
 from paralimr.model_card import MAX_WINDOW
-from paralimr_training import replay, run_folder
-from paralimr_training.accuracy import accuracy_report
+from paralimr_training import replay, run_folder, team
+from paralimr_training.accuracy import accuracy_report, confusion_by_snr
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION, Dataset
 from paralimr_training.examples import Examples
 from paralimr_training.export import export_model
 from paralimr_training.increment import add_stage
+from paralimr_training.journal import Journal, require_tensorboard
 from paralimr_training.learning_state import LearningState, state_of, state_path
 from paralimr_training.network.paralimr_network import Network
+from paralimr_training.objective import Objective
 from paralimr_training.plan import Stages
+from paralimr_training.pool import Pool
 from paralimr_training.progress import console
 from paralimr_training.recipes import Recipe
+from paralimr_training.reports import write_run_report
+from paralimr_training.reports.reconstructions import Reconstruction, reconstruction_of
+from paralimr_training.selection import Selection, Shards
 from paralimr_training.stage import seed_everything
 
 MAX_VALIDATION_WINDOWS = 20_000
+RECONSTRUCTIONS, RECONSTRUCTION_CANDIDATES = 6, 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,12 @@ class RunSettings:
     min_snr: float | None = None
     per_class: int | None = None
 
+    def selected(self, dataset: Dataset, classes: tuple[str, ...], part: int) -> Selection:
+        """One part of the split, at the run's SNRs and size."""
+        rows = dataset.select(classes, self.min_snr, self.per_class, self.seed)
+        parts = dataset.split(self.seed, self.recipe.validation_share, self.recipe.test_share)
+        return Selection(dataset, rows[parts[rows] == part], classes)
+
 
 def train(
     dataset: Dataset,
@@ -47,47 +58,115 @@ def train(
     folder: Path,
     device: str = "auto",
     base: Model | None = None,
+    tensorboard: bool = False,
 ) -> list[dict[str, Any]]:
     """Train, or resume, the run in `folder`. Return each stage's accuracy on the test split.
 
-    With `base`, the stages add their classes to that model's.
+    With `base`, the stages add their classes to that model's. Under torchrun, only the first
+    process writes to `folder` and returns anything.
     """
-    return _Run(dataset, settings, folder, torch.device(resolve_device(device)), base).finish()
+    if tensorboard:
+        require_tensorboard()
+    with team.joined(device) as own_device:
+        run = Run(dataset, settings, own_device, base, tensorboard)
+        with run.claim(folder) as own_folder:
+            reports = run.finish(own_folder, export=True)
+            if reports:
+                write_run_report(run, folder, reports)
+            return reports
 
 
-class _Run:
+class Run:
     def __init__(
         self,
         dataset: Dataset,
         settings: RunSettings,
-        folder: Path,
         device: torch.device,
-        base: Model | None,
+        base: Model | None = None,
+        tensorboard: bool = False,
     ) -> None:
-        self.dataset, self.settings, self.folder, self.device = dataset, settings, folder, device
-        self.recipe = recipe = settings.recipe
-        self.record = {"dataset": dataset.fingerprint, **asdict(settings)}
+        self.dataset, self.settings, self.device = dataset, settings, device
+        self.recipe, self._tensorboard = settings.recipe, tensorboard
         self.first_state = self._first_state(base)
         self.earlier_stages = base.card.provenance["stages"] if base else []
+        self.record = {"dataset": dataset.fingerprint, **asdict(settings)}
         self.record["base"] = self.first_state.weights_digest if base else None
+        if team.size() > 1:
+            self.record["processes"] = team.size()
         self.classes = sum(settings.stages, self.first_state.classes)
-        self.rows = dataset.select(
-            self.classes, settings.min_snr, settings.per_class, settings.seed
-        )
-        parts = dataset.split(settings.seed, recipe.validation_share, recipe.test_share)
-        self.parts = parts[self.rows]
-        keys = list(map(class_key, self.classes))
-        positions = [
-            keys.index(key) if key in keys else -1 for key in map(class_key, dataset.classes)
+        self.parts = [
+            settings.selected(dataset, self.classes, part) for part in (TRAIN, VALIDATION, TEST)
         ]
-        self.labels = np.array(positions)[dataset.labels[self.rows]]
         self._require_enough_data()
+
+    def claim(self, folder: Path) -> run_folder.Claim:
+        return run_folder.claimed_by_team(folder, self.record)
+
+    def finish(self, folder: Path, export: bool) -> list[dict[str, Any]]:
+        """Do whatever the claimed `folder` still lacks."""
+        reports, state = [], self.first_state
+        state.network.to(self.device)
+        for stage in range(1, len(self.settings.stages) + 1):
+            model = run_folder.model_of(folder, stage)
+            model.parent.mkdir(exist_ok=True)
+            checkpoint = model.with_name("checkpoint.safetensors")
+            journal = Journal(model.parent, self._tensorboard and team.rank() == 0)
+            if not state_path(model).exists():
+                self._learn(stage, state, checkpoint, journal).save(state_path(model))
+            checkpoint.unlink(missing_ok=True)
+            # Always from the file, so that resumed and unbroken runs go on from the same bytes.
+            state = self.state_after(folder, stage)
+            if team.rank() == 0:
+                if export and not model.exists():
+                    write_bytes(model, self._exported(stage, state))
+                reports.append(self._report(state, model.with_name("accuracy.json"), journal))
+        for source in (state_path(model), model) if export and reports else ():
+            if not (folder / source.name).exists():
+                write_bytes(folder / source.name, source.read_bytes())
+        return reports
+
+    def state_after(self, folder: Path, stage: int) -> LearningState:
+        state = LearningState.load(state_path(run_folder.model_of(folder, stage)))
+        state.network.to(self.device)
+        return state
+
+    def predictor(self, state: LearningState) -> Network:
+        return state.predictor(self.recipe.head, self._memory(state))
+
+    def score(self, state: LearningState, selection: Selection, extra: Examples) -> dict[str, Any]:
+        """On those of `selection` that the state has learned, and on `extra`."""
+        network, known = self.predictor(state), selection.of_classes(0, len(state.classes))
+        own = network.logits(extra.windows).argmax(dim=1).cpu().numpy()
+        columns = (
+            np.concatenate([known.choices_of(network), own]),
+            np.concatenate([known.labels, extra.labels.numpy()]),
+            np.concatenate([known.snrs, extra.snrs.numpy()]),
+        )
+        return {
+            **accuracy_report(*columns, state.classes),
+            "classes": state.classes,
+            "confusion": confusion_by_snr(*columns, len(state.classes)),
+        }
+
+    def reconstructions(self, folder: Path) -> list[Reconstruction]:
+        """What the finished decoder makes of test windows, varied as in training."""
+        if self.recipe.reconstruction == "none":
+            return []
+        state = self.state_after(folder, len(self.settings.stages))
+        shown = self.parts[TEST].thinned_to(RECONSTRUCTION_CANDIDATES).read()
+        pool = Pool(shown, Examples.empty(self.dataset.window), len(self.classes), self.device)
+        seed_everything(self.settings.seed)
+        objective = Objective(state.network, None, pool, self.classes, self.recipe)
+        return [
+            reconstruction_of(objective, shown, self.classes, label)
+            for label in shown.labels.unique().tolist()[:RECONSTRUCTIONS]
+        ]
 
     def _first_state(self, base: Model | None) -> LearningState:
         if base is None:
-            seed_everything(self.settings.seed)
-            shape = self.recipe.architecture(self.dataset.window)
-            return LearningState.untrained(Network(shape, len(self.settings.stages[0])))
+            return self._untrained(len(self.settings.stages[0]))
+        if self.recipe.joint:
+            raise ParalimrError("joint needs every class's data, so it cannot go on --from a model")
         kinds = [
             f"{'tuned' if tuned else 'raw'} windows of {window} samples"
             for tuned, window in (
@@ -101,6 +180,11 @@ class _Run:
             )
         return state_of(base)
 
+    def _untrained(self, class_count: int) -> LearningState:
+        seed_everything(self.settings.seed)
+        network = Network(self.recipe.architecture(self.dataset.window), class_count)
+        return LearningState.untrained(network.to(self.device))
+
     @cached_property
     def _recalled(self) -> tuple[Examples, Examples, Examples]:
         """The base model's exemplars and held-out windows; none without a base."""
@@ -108,88 +192,64 @@ class _Run:
             self.first_state, self.recipe.exemplars, [self.settings.seed, len(self.earlier_stages)]
         )
 
-    def finish(self) -> list[dict[str, Any]]:
-        if self.device.type == "cuda":
-            torch.cuda.set_device(self.device)
-            torch.backends.cudnn.deterministic = True
-        reports, state = [], self.first_state
-        state.network.to(self.device)
-        with run_folder.claimed(self.folder, self.record):
-            for stage in range(1, len(self.settings.stages) + 1):
-                model = self.folder / f"stage-{stage}" / "model.pt"
-                model.parent.mkdir(exist_ok=True)
-                checkpoint = model.with_name("checkpoint.safetensors")
-                if not state_path(model).exists():
-                    self._learn(stage, state, checkpoint).save(state_path(model))
-                checkpoint.unlink(missing_ok=True)
-                # Always from the file, so that resumed and unbroken runs go on from the same bytes.
-                state = LearningState.load(state_path(model))
-                state.network.to(self.device)
-                reports.append(self._publish(stage, state, model))
-            for source in (state_path(model), model):
-                if not (self.folder / source.name).exists():
-                    write_bytes(self.folder / source.name, source.read_bytes())
-        return reports
+    def _memory(self, state: LearningState) -> Examples:
+        is_own = state.memory.labels >= len(self.first_state.classes)
+        return self._recalled[0].joined(state.memory.take(is_own & (self.recipe.exemplars > 0)))
 
-    def _learn(self, stage: int, previous: LearningState, checkpoint: Path) -> LearningState:
+    def _learn(
+        self, stage: int, previous: LearningState, checkpoint: Path, journal: Journal
+    ) -> LearningState:
         classes = previous.classes + self.settings.stages[stage - 1]
-        old_count, base_count = len(previous.classes), len(self.first_state.classes)
-        new = self._examples(TRAIN, old_count, len(classes))
-        memory = self._recalled[0].joined(
-            previous.memory.take(previous.memory.labels >= base_count)
-        )
         title = f"stage {stage}/{len(self.settings.stages)}"
+        if self.recipe.joint:
+            previous, stage = self._untrained(len(classes)), 1
+        old_count, memory = len(previous.classes), self._memory(previous)
+        new, validation = (part.of_classes(old_count, len(classes)) for part in self.parts[:2])
+        shards = Shards(new, self.recipe.memory_gigabytes)
         console.print(
-            f"{title}: {', '.join(classes[old_count:])}; {len(new.labels):,} windows and "
-            f"{len(memory.labels):,} exemplars, on {self.device}"
+            f"{title}: {', '.join(classes[old_count:])}; {len(new):,} windows"
+            + f" in {shards.count} parts" * (shards.count > 1)
+            + f" and {len(memory.labels):,} exemplars, on {self.device}"
         )
         state = add_stage(
             previous,
             classes,
-            new,
+            shards,
             memory,
             self.recipe,
             seed=self.settings.seed,
             stage=len(self.earlier_stages) + stage,
             title=title,
             checkpoint=checkpoint,
+            on_epoch=journal.add_epoch,
         )
-        state.hold_out(self._examples(VALIDATION, old_count, len(classes), MAX_VALIDATION_WINDOWS))
+        state.hold_out(validation.thinned_to(MAX_VALIDATION_WINDOWS).read())
         return state
 
-    def _publish(self, stage: int, state: LearningState, model: Path) -> dict[str, Any]:
-        count = len(state.classes)
-        if not model.exists():
-            provenance = {
-                **self.record,
-                "stages": [*self.earlier_stages, *self.settings.stages[:stage]],
-                "origin": self.dataset.origin,
-            }
-            validation = self._examples(VALIDATION, 0, count, MAX_VALIDATION_WINDOWS)
-            validation = validation.joined(self._recalled[VALIDATION])
-            write_bytes(model, export_model(state, validation, self.dataset.tuned, provenance))
-        report_path = model.with_name("accuracy.json")
-        if not report_path.exists():
-            reports = {}
-            for name, part in (("test", TEST), ("validation", VALIDATION)):
-                windows, labels, snrs = self._examples(part, 0, count).joined(self._recalled[part])
-                predicted = state.network.logits(windows).argmax(dim=1).cpu().numpy()
-                reports[name] = accuracy_report(
-                    predicted, labels.numpy(), snrs.numpy(), self.classes
-                )
-            run_folder.write_json(
-                report_path, {**reports["test"], "validation": reports["validation"]}
-            )
-        return dict(json.loads(report_path.read_bytes()))
+    def _exported(self, stage: int, state: LearningState) -> bytes:
+        provenance = {
+            **self.record,
+            "stages": [*self.earlier_stages, *self.settings.stages[:stage]],
+            "origin": self.dataset.origin,
+        }
+        known = self.parts[VALIDATION].of_classes(0, len(state.classes))
+        validation = known.thinned_to(MAX_VALIDATION_WINDOWS).read()
+        validation = validation.joined(self._recalled[VALIDATION])
+        return export_model(
+            state, self.predictor(state), validation, self.dataset.tuned, provenance
+        )
 
-    def _examples(self, part: int, first: int, end: int, most: int | None = None) -> Examples:
-        """One part of the split, for the model's classes `first` up to `end`."""
-        chosen = np.flatnonzero((self.parts == part) & (self.labels >= first) & (self.labels < end))
-        if most:
-            chosen = chosen[:: -(-len(chosen) // most)]
-        rows = self.rows[chosen]
-        columns = (self.dataset.read(rows), self.labels[chosen], self.dataset.snrs[rows])
-        return Examples(*map(torch.from_numpy, columns))
+    def _report(self, state: LearningState, path: Path, journal: Journal) -> dict[str, Any]:
+        if not path.exists():
+            test, validation = (
+                self.score(state, self.parts[part], self._recalled[part])
+                for part in (TEST, VALIDATION)
+            )
+            report = {**test, "validation": validation}
+            journal.add_accuracy(report)
+            run_folder.write_json(path, report, indent=None)
+        seconds = sum(epoch["seconds"] for epoch in journal.epochs())
+        return {**json.loads(path.read_bytes()), "seconds": seconds}
 
     def _require_enough_data(self) -> None:
         window, stride = self.dataset.window, self.first_state.network.architecture.stride
@@ -199,8 +259,9 @@ class _Run:
                 f"not {window}"
             )
         for label, name in list(enumerate(self.classes))[len(self.first_state.classes) :]:
-            if len(set(self.parts[self.labels == label].tolist())) < 3:
+            counts = [np.sum(part.labels == label) for part in self.parts]
+            if not all(counts):
                 raise ParalimrError(
-                    f"class {name} has {np.sum(self.labels == label)} windows at the chosen SNRs: "
+                    f"class {name} has {sum(counts)} windows at the chosen SNRs: "
                     "too few to split into training, validation and test"
                 )

@@ -1,8 +1,9 @@
 """A run's folder, which belongs to one set of settings and one process at a time."""
 
 import json
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,34 @@ from filelock import FileLock, Timeout
 
 from paralimr import ParalimrError
 from paralimr.atomic import write_bytes
+from paralimr_training import team
+from paralimr_training.progress import console
 
 SETTINGS_FILE, LOCK_FILE = "run.json", ".lock"
+
+Claim = AbstractContextManager[Path]
+
+
+def model_of(folder: Path, stage: int) -> Path:
+    return folder / f"stage-{stage}" / "model.pt"
+
+
+@contextmanager
+def claimed_by_team(folder: Path, settings: dict[str, Any]) -> Iterator[Path]:
+    """The leader gets `folder`, and each other process a scratch copy: they may share no disk."""
+    team.require_agreement(settings)
+    if team.rank() == 0:
+        with claimed(folder, settings):
+            saved = folder.glob("stage-*/*.safetensors") if team.size() > 1 else ()
+            team.from_leader({path.relative_to(folder): path.read_bytes() for path in saved})
+            yield folder
+        return
+    console.quiet = True
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in team.from_leader(dict[Path, bytes]()).items():
+            (scratch / name).parent.mkdir(exist_ok=True)
+            (scratch / name).write_bytes(content)
+        yield Path(scratch)
 
 
 @contextmanager
@@ -41,8 +68,8 @@ def claimed(folder: Path, settings: dict[str, Any]) -> Iterator[None]:
         lock.release()
 
 
-def write_json(path: Path, content: object) -> None:
-    write_bytes(path, json.dumps(content, indent=1).encode() + b"\n")
+def write_json(path: Path, content: object, indent: int | None = 1) -> None:
+    write_bytes(path, json.dumps(content, indent=indent).encode() + b"\n")
 
 
 def _require_same(record: Path, settings: dict[str, Any]) -> None:

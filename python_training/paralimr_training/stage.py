@@ -1,19 +1,23 @@
 """The training loop for one stage."""
 
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from paralimr import ParalimrError
-from paralimr_training import checkpoint, losses
+from paralimr_training import checkpoint, losses, team
 from paralimr_training.cuda_graph import Replayed
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.objective import Objective
+from paralimr_training.pool import Pool
 from paralimr_training.progress import progress_bar
 from paralimr_training.recipes import Recipe
+
+OnEpoch = Callable[[int, dict[str, float]], None]
 
 
 def seed_everything(*key: int) -> None:
@@ -31,17 +35,25 @@ def learning_rate_factor(schedule: str, progress: float) -> float:
 
 
 def train_stage(
-    objective: Objective, *, stage: int, seed: int, checkpoint_path: Path | None, title: str
+    objective: Objective,
+    *,
+    stage: int,
+    seed: int,
+    checkpoint_path: Path | None,
+    title: str,
+    on_epoch: OnEpoch,
 ) -> None:
     """Train the objective's network in place, going on from the checkpoint if there is one."""
     network, pool, recipe = objective.network, objective.pool, objective.recipe
     device, first_stage = pool.labels.device, stage == 1
-    batch_size = min(recipe.batch_size, len(pool))
-    batches = len(pool) // batch_size
+    batch_size = min(recipe.batch_size, pool.draws_per_shard)
+    if batch_size < 2 * team.size():
+        raise ParalimrError(f"{team.size()} processes need a batch_size of twice as many or more")
+    batches = pool.draws_per_shard // batch_size * pool.shard_count
     epochs = max(recipe.epochs, -(-recipe.min_steps // batches))
     peak_rate = recipe.learning_rate if first_stage else recipe.later_learning_rate
 
-    rows = torch.zeros(batch_size, dtype=torch.int64, device=device)
+    rows = torch.zeros(batch_size // team.size(), dtype=torch.int64, device=device)
     rate, encoder_rate, alpha, loss_sum = (torch.zeros((), device=device) for _ in range(4))
     optimizer = _optimizer(network, recipe, rate, encoder_rate, first_stage)
 
@@ -49,34 +61,56 @@ def train_stage(
         optimizer.zero_grad()
         loss = objective(rows, alpha)
         loss.backward()
+        team.average(weight.grad for weight in network.parameters() if weight.grad is not None)
         optimizer.step()
         loss_sum.add_(loss.detach())
 
-    run_step: Callable[[], None] = Replayed(step, device) if device.type == "cuda" else step
+    run_step: Callable[[], None] = step
+    if device.type == "cuda":
+        torch.backends.cudnn.deterministic = True
+        run_step = Replayed(step, device) if team.size() == 1 else step
+    team.average(network.state_dict().values())
     done = checkpoint.restore(checkpoint_path, network, optimizer) if checkpoint_path else 0
     network.train()
     network.encoder.train(first_stage or not recipe.freeze_statistics)
     with progress_bar(title, total=epochs * batches, completed=done * batches) as advance:
         for epoch in range(done, epochs):
-            seed_everything(seed, stage, epoch + 1)
-            order = pool.epoch(recipe.balance).to(device)
+            started = time.perf_counter()
             alpha.fill_(recipe.reconstruction_weight * losses.alpha(epoch, epochs, first_stage))
             loss_sum.zero_()
-            for batch in range(batches):
+            own_batches = _batches(pool, recipe.balance, batch_size, (seed, stage), epoch)
+            for batch, own_rows in enumerate(own_batches):
                 progress = (epoch * batches + batch) / (epochs * batches)
                 rate.fill_(peak_rate * learning_rate_factor(recipe.schedule, progress))
                 torch.mul(rate, 1 if first_stage else recipe.encoder_rate, out=encoder_rate)
-                rows.copy_(order[batch * batch_size : (batch + 1) * batch_size])
+                rows.copy_(own_rows)
                 run_step()
                 advance(1, None)
+            team.average([loss_sum, *network.buffers()])
             mean_loss = loss_sum.item() / batches
             if not math.isfinite(mean_loss):
                 raise ParalimrError(f"training diverged in epoch {epoch + 1}; lower learning_rate")
             advance(0, f"epoch {epoch + 1}/{epochs}, loss {mean_loss:.3f}")
+            on_epoch(epoch, {"loss": mean_loss, "seconds": time.perf_counter() - started})
             if checkpoint_path:
                 checkpoint.save(checkpoint_path, network, optimizer, epoch + 1)
     network.zero_grad()
     network.eval()
+
+
+def _batches(
+    pool: Pool, balance: float, batch_size: int, key: tuple[int, int], epoch: int
+) -> Iterator[torch.Tensor]:
+    """This process's part of each batch of an epoch."""
+    own_size = batch_size // team.size()
+    for turn in range(epoch * pool.shard_count, (epoch + 1) * pool.shard_count):
+        pool.load_shard(turn)
+        seed_everything(*key, turn + 1)
+        order = pool.shuffled_rows(balance).to(pool.labels.device)
+        if team.rank():
+            seed_everything(*key, turn + 1, team.rank())  # the same order, but its own augmentation
+        for start in range(0, len(order) - batch_size + 1, batch_size):
+            yield order[start + team.rank() * own_size :][:own_size]
 
 
 def _optimizer(

@@ -31,3 +31,12 @@ def apply_symmetries(windows: Tensor, mirrorable: Tensor) -> Tensor:
     q = torch.where(allowed & (conjugate < 0.5), -q, q)
     cos, sin = torch.cos(2 * math.pi * turn), torch.sin(2 * math.pi * turn)
     return torch.stack([i * cos - q * sin, i * sin + q * cos], dim=1)
+
+
+def rolled(windows: Tensor) -> Tensor:
+    """Three in four are shifted round. The seam spoils one symbol, and the rest look new."""
+    count, _, length = windows.shape
+    shifts = torch.randint(length, (count, 1), device=windows.device)
+    shifts *= torch.rand(count, 1, device=windows.device) < 0.75
+    sources = (torch.arange(length, device=windows.device) + shifts) % length
+    return windows.gather(2, sources[:, None].expand_as(windows))

@@ -1,6 +1,8 @@
 """GNU Radio blocks for modulation recognition."""
 
 from gnuradio.paralimr.classifier_block import classifier
+from gnuradio.paralimr.display_block import display
+from gnuradio.paralimr.gate_block import gate
 from gnuradio.paralimr.recorder_block import recorder
 
-__all__ = ["classifier", "recorder"]
+__all__ = ["classifier", "display", "gate", "recorder"]

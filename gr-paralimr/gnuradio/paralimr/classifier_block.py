@@ -8,13 +8,12 @@ from pathlib import Path
 
 from gnuradio import blocks, gr
 from gnuradio.paralimr.lifetime import keep_alive
+from gnuradio.paralimr.stream_end import BUFFER_ITEMS, StreamEnd
 from gnuradio.paralimr.tagger import Tagger
 from gnuradio.paralimr.worker import Retune
 
 from paralimr import ParalimrError, Recognizer, load_model
 from paralimr.model_file import DEFAULT_MODEL, PlainTorchScriptError
-
-BUFFER_ITEMS = 1 << 17
 
 
 class classifier(gr.hier_block2):
@@ -29,6 +28,8 @@ class classifier(gr.hier_block2):
         band: (low, high) limits of the search, in hertz from the centre.
         max_delay: the most seconds of the stream to hold back while the sample rate is known.
             With 0, samples wait for their verdict, so that every tag is on its own sample.
+        overload: "skip" leaves samples unclassified rather than hold the stream below its sample
+            rate. "wait" classifies everything, as the block also does while the rate is unknown.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript".
         labels, window: the outputs and input length of a plain TorchScript classifier.
@@ -44,6 +45,7 @@ class classifier(gr.hier_block2):
         tune: bool | None = None,
         band: tuple[float, float] | None = None,
         max_delay: float = 0,
+        overload: str = "skip",
         device: str = "auto",
         engine: str = "auto",
         labels: Sequence[str] | None = None,
@@ -51,6 +53,8 @@ class classifier(gr.hier_block2):
     ) -> None:
         if not 0 <= max_delay < math.inf:
             raise ParalimrError(f"max_delay must be 0 or more seconds, not {max_delay}")
+        if overload not in ("skip", "wait"):
+            raise ParalimrError(f'overload must be "skip" or "wait", not {overload!r}')
 
         def make_recognizer(name: str | os.PathLike[str], swapping: bool = True) -> Recognizer:
             try:
@@ -78,14 +82,12 @@ class classifier(gr.hier_block2):
         self.message_port_register_hier_in("model")
         self.message_port_register_hier_out("verdicts")
 
-        # A Python block cannot ask whether its input has ended, but it can ask a stock block.
-        inlet = blocks.copy(size)
-        self._tagger = Tagger(recognizer, make_recognizer, max_delay, lambda: inlet.detail().done())
+        end = StreamEnd()
+        self._tagger = Tagger(recognizer, make_recognizer, max_delay, overload == "skip", end)
         keep_alive(self._tagger)
         weakref.finalize(self, self._tagger.abandon).atexit = False
-        for block in (inlet, self._tagger):
-            block.set_min_output_buffer(0, BUFFER_ITEMS)
-        self.connect(self, inlet, self._tagger, self)
+        self._tagger.set_min_output_buffer(0, BUFFER_ITEMS)
+        self.connect(self, end.inlet, self._tagger, self)
         # With this, the output may be left unconnected.
         self.connect(self._tagger, blocks.null_sink(size))
         self.msg_connect(self, "model", self._tagger, "model")
@@ -98,6 +100,10 @@ class classifier(gr.hier_block2):
     def model_path(self) -> Path:
         """The model that is in use now."""
         return self._tagger.worker.recognizer.model.path
+
+    def skipped_samples(self) -> int:
+        """How many have passed unclassified under overload."""
+        return self._tagger.skipped_samples
 
     def set_sample_rate(self, sample_rate: float) -> None:
         self._tagger.worker.submit(Retune({"sample_rate": sample_rate}))

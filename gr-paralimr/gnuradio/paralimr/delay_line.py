@@ -1,4 +1,4 @@
-"""Samples and tags that wait for their verdicts.
+"""Samples and tags that wait inside a block.
 
 Positions are the block's own count, because `unlock()` resets GNU Radio's.
 """
@@ -6,7 +6,6 @@ Positions are the block's own count, because `unlock()` resets GNU Radio's.
 import heapq
 import itertools
 from collections import deque
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,8 @@ class DelayLine:
         return self.received - self.released
 
     def append(self, samples: np.ndarray) -> None:
-        self._chunks.append(samples)
+        if len(samples):
+            self._chunks.append(samples)
         self.received += len(samples)
 
     def add_tag(self, position: int, key: Any, value: Any, source: Any) -> None:
@@ -32,19 +32,19 @@ class DelayLine:
         entry = (max(position, self.released), next(self._arrival), (key, value, source))
         heapq.heappush(self._tags, entry)
 
-    def tags_within(self, count: int) -> Iterator[tuple[int, tuple[Any, Any, Any]]]:
-        """Remove the tags on the next `count` samples, each with its place among them."""
+    def release_from(self, block: Any, output: np.ndarray, most: int) -> int:
+        """Move samples and their tags to the block's output, and return how many."""
+        count, filled = min(most, len(output)), 0
+        shift = block.nitems_written(0) - self.released
         while self._tags and self._tags[0][0] < self.released + count:
             position, _, tag = heapq.heappop(self._tags)
-            yield position - self.released, tag
-
-    def release_into(self, output: np.ndarray) -> None:
-        filled = 0
-        while filled < len(output):
+            block.add_item_tag(0, position + shift, *tag)
+        while filled < count:
             chunk = self._chunks.popleft()
-            taken = min(len(chunk), len(output) - filled)
+            taken = min(len(chunk), count - filled)
             output[filled : filled + taken] = chunk[:taken]
             if taken < len(chunk):
                 self._chunks.appendleft(chunk[taken:])
             filled += taken
-        self.released += filled
+        self.released += count
+        return count

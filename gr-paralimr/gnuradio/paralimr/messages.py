@@ -6,18 +6,20 @@ from typing import Any
 import pmt
 
 from paralimr import ParalimrError, Verdict
+from paralimr.receiver_tags import RETUNE_ARGUMENTS, retune_arguments
 
 MODULATION = pmt.intern("modulation")
 MODULATION_INFO = pmt.intern("modulation_info")
+MODULATION_SKIPPED = pmt.intern("modulation_skipped")
 VERDICTS_PORT = pmt.intern("verdicts")
 MODEL_PORT = pmt.intern("model")
 SOURCE_ID = pmt.intern("paralimr")
+WORK_DONE = -1
 
 _FIELD_KEYS = tuple(map(pmt.intern, Verdict._fields))
 _FIELD_CONVERTERS = (pmt.intern, pmt.from_double, pmt.from_uint64, pmt.from_uint64) + (
     pmt.from_double,
 ) * 5
-_RETUNE_ARGUMENTS = {"rx_rate": "sample_rate", "rx_freq": "frequency", "rx_time": "time"}
 
 
 def verdict_to_pmt(verdict: Verdict) -> Any:
@@ -31,17 +33,11 @@ def verdict_to_pmt(verdict: Verdict) -> Any:
 
 def retune_of(tag: Any) -> dict[str, float]:
     """What a receiver's tag means as arguments of `Recognizer.retune`; nothing for other tags."""
-    argument = pmt.is_symbol(tag.key) and _RETUNE_ARGUMENTS.get(pmt.symbol_to_string(tag.key))
-    if not argument:
-        return {}
+    key = pmt.symbol_to_string(tag.key) if pmt.is_symbol(tag.key) else ""
     try:
-        value = pmt.to_python(tag.value)
-        # UHD's time is a pair of whole and fractional seconds.
-        number = float(sum(value) if isinstance(value, tuple) else value)
-    except (TypeError, ValueError):
+        return retune_arguments(key, pmt.to_python(tag.value)) if key in RETUNE_ARGUMENTS else {}
+    except ValueError:  # a kind of PMT that Python has no form for
         return {}
-    usable = abs(number) < float("inf") and (argument != "sample_rate" or number > 0)
-    return {argument: number} if usable else {}
 
 
 def model_name_of(message: Any) -> str:

@@ -15,7 +15,7 @@ from gnuradio.paralimr import messages
 from gnuradio.paralimr.lifetime import keep_alive
 
 from paralimr import UNKNOWN, ParalimrError, Verdict
-from paralimr.labels import class_key
+from paralimr.labels import class_key, class_keys
 from paralimr.recordings.recording import Capture
 from paralimr.recordings.writer import PREFIX, SAMPLE_BYTES, RecordingWriter
 
@@ -69,7 +69,7 @@ class recorder(gr.sync_block):
         self._saved_at = -math.inf
 
     def set_labels(self, labels: Sequence[str] | str) -> None:
-        self._labels = set(map(class_key, labels.split(",") if isinstance(labels, str) else labels))
+        self._labels = class_keys(labels)
 
     def set_sample_rate(self, sample_rate: float) -> None:
         self._wanted_settings = {**self._wanted_settings, "sample_rate": sample_rate}

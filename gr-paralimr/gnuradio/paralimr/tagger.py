@@ -1,5 +1,6 @@
 """The classifier's stream block: it holds samples back until their verdicts are in."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -9,14 +10,18 @@ from gnuradio import gr
 from gnuradio.paralimr import messages
 from gnuradio.paralimr.delay_line import DelayLine
 from gnuradio.paralimr.model_loader import ModelLoader
-from gnuradio.paralimr.worker import Flush, Retune, Worker
+from gnuradio.paralimr.pace import Pace
+from gnuradio.paralimr.stream_end import StreamEnd
+from gnuradio.paralimr.worker import Flush, Gap, Retune, Worker
 
 from paralimr import ParalimrError, Recognizer, Verdict
 
 MAX_QUEUED_SAMPLES = 1 << 18
 MAX_READY_SAMPLES = 1 << 18
+MAX_HELD_SAMPLES = 1 << 22
+"""While skipping, samples leave after this many even if a stuck model owes their verdict."""
+SECONDS_BETWEEN_WARNINGS = 30
 WAIT_SECONDS = 0.002
-WORK_DONE = -1
 
 
 class Tagger(gr.basic_block):
@@ -25,7 +30,8 @@ class Tagger(gr.basic_block):
         recognizer: Recognizer,
         make_recognizer: Callable[[str], Recognizer],
         max_delay: float,
-        upstream_done: Callable[[], bool],
+        may_skip: bool,
+        end: StreamEnd,
     ) -> None:
         gr.basic_block.__init__(self, "paralimr_classifier", [np.complex64], [np.complex64])
         self.set_tag_propagation_policy(gr.TPP_DONT)
@@ -35,11 +41,12 @@ class Tagger(gr.basic_block):
         self._log = gr.logger("paralimr.classifier")
         self._make_recognizer = make_recognizer
         self._max_delay = max_delay
-        self._upstream_done = upstream_done
+        self._may_skip, self._end, self._pace = may_skip, end, Pace()
+        self.skipped_samples = self._skipped_when_warned = 0
+        self._warned_at = -float("inf")
         self._line = DelayLine()
         self._settled = 0
         self._flushed_at = 0
-        self._empty_calls_after_done = 0
         self._running = self._abandoned = False
         self.worker = Worker(recognizer, self._log.error)
         self.loader = ModelLoader(self._load_model, self._log.error)
@@ -57,7 +64,7 @@ class Tagger(gr.basic_block):
             self.worker.recognizer.engine.close()
 
     def start(self) -> bool:
-        self._running, self._empty_calls_after_done = True, 0
+        self._running = True
         self.worker.start()
         return True
 
@@ -65,15 +72,15 @@ class Tagger(gr.basic_block):
         self.loader.wait()
         self.worker.stop()
         self._running = False
+        self._warn_of_skipping()
         if self._abandoned:
             self.abandon()
         return True
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        # Asking for input once upstream is done ends the block at once, with its samples unsent.
         has_work = self.worker.busy or self._ready() > 0
         unfinished = self._flushed_at < self._line.received
-        return [0 if has_work or (unfinished and self._upstream_done()) else 1]
+        return [0 if has_work or (unfinished and self._end.is_near()) else 1]
 
     def general_work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         try:
@@ -81,19 +88,27 @@ class Tagger(gr.basic_block):
             idle = not taken and not self._ready()
             verdicts, self._settled = self.worker.collect(WAIT_SECONDS if idle else 0)
             for verdict in verdicts:
-                self._announce(verdict)
-            return self._pass_on(output_items[0])
+                if isinstance(verdict, Gap):
+                    self._report(verdict)
+                else:
+                    self._announce(verdict)
+            return self._line.release_from(self, output_items[0], self._ready())
         except Exception as error:  # one that escaped would hang the flowgraph
             self._log.error(f"stopping: {error!r}")
-            return WORK_DONE
+            return messages.WORK_DONE
 
     def _take(self, offered: np.ndarray) -> int:
-        if not len(offered):
-            self._flush_at_the_end()
+        if self._end.is_reached(len(offered)) and self._flushed_at < self._line.received:
+            self._flushed_at = self._line.received
+            self.worker.submit(Flush())
+        if not len(offered) or self._ready() >= MAX_READY_SAMPLES:
             return 0
-        self._empty_calls_after_done = 0
-        if self.worker.queued_samples >= MAX_QUEUED_SAMPLES or self._ready() >= MAX_READY_SAMPLES:
-            return 0
+        rate = self.worker.recognizer.sample_rate
+        if self.worker.queued_samples >= MAX_QUEUED_SAMPLES:
+            if not (self._may_skip and rate) or self._pace.may_wait():
+                return 0
+            self.worker.skip_queued_samples()
+        self._pace.took(len(offered), rate)
         samples, first_read = offered.copy(), self.nitems_read(0)
         retunes: dict[int, dict[str, float]] = {}
         for tag in self.get_tags_in_window(0, 0, len(samples)):
@@ -111,17 +126,10 @@ class Tagger(gr.basic_block):
         self.consume(0, len(samples))
         return len(samples)
 
-    def _flush_at_the_end(self) -> None:
-        if self._flushed_at < self._line.received and self._upstream_done():
-            # The first such call may have been sized just before the last samples arrived.
-            self._empty_calls_after_done += 1
-            if self._empty_calls_after_done >= 2:
-                self._flushed_at = self._line.received
-                self.worker.submit(Flush())
-
     def _ready(self) -> int:
         """How many samples may leave now."""
-        line, end = self._line, self._settled
+        line = self._line
+        end = max(self._settled, line.received - MAX_HELD_SAMPLES)
         if allowed := self._max_delay * self.worker.recognizer.sample_rate:
             # The last sample stays behind, to carry any tags that are late.
             end = max(end, line.received - max(1, int(allowed)))
@@ -133,12 +141,20 @@ class Tagger(gr.basic_block):
         self._line.add_tag(verdict.sample_start, messages.MODULATION_INFO, info, messages.SOURCE_ID)
         self.message_port_pub(messages.VERDICTS_PORT, info)
 
-    def _pass_on(self, output: np.ndarray) -> int:
-        count, written = min(len(output), self._ready()), self.nitems_written(0)
-        for place, tag in self._line.tags_within(count):
-            self.add_item_tag(0, written + place, *tag)
-        self._line.release_into(output[:count])
-        return count
+    def _report(self, gap: Gap) -> None:
+        count = pmt.from_uint64(gap.sample_count)
+        self._line.add_tag(gap.sample_start, messages.MODULATION_SKIPPED, count, messages.SOURCE_ID)
+        self.skipped_samples += gap.sample_count
+        if time.monotonic() - self._warned_at > SECONDS_BETWEEN_WARNINGS:
+            self._warn_of_skipping()
+
+    def _warn_of_skipping(self) -> None:
+        if self.skipped_samples > self._skipped_when_warned:
+            self._log.warn(
+                f"too slow for the sample rate: {self.skipped_samples:,} of "
+                f"{self._line.received:,} samples have passed unclassified"
+            )
+            self._skipped_when_warned, self._warned_at = self.skipped_samples, time.monotonic()
 
     def _load_model(self, name: str) -> None:
         recognizer = self._make_recognizer(name)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,18 @@ class Flush(NamedTuple):
     pass
 
 
-Job = np.ndarray | Retune | Flush | Recognizer
+class Skip(NamedTuple):
+    sample_count: int
+
+
+class Gap(NamedTuple):
+    """Samples that were skipped, and so are in no verdict."""
+
+    sample_start: int
+    sample_count: int
+
+
+Job = np.ndarray | Retune | Flush | Skip | Recognizer
 """Samples, a change at that point of the stream, or the recogniser that takes over there."""
 
 
@@ -33,7 +44,7 @@ class Worker:
         self._last_error = ""
         self._changed = threading.Condition()
         self._jobs: deque[Job] = deque()
-        self._verdicts: list[Verdict] = []
+        self._verdicts: list[Verdict | Gap] = []
         self._settled = 0
         self._working = self._has_news = self._stopping = False
         self._thread: threading.Thread | None = None
@@ -67,7 +78,20 @@ class Worker:
             self._jobs.append(job)
             self._changed.notify_all()
 
-    def collect(self, wait_seconds: float = 0) -> tuple[list[Verdict], int]:
+    def skip_queued_samples(self) -> None:
+        with self._changed:
+            kept: deque[Job] = deque()
+            for job in self._jobs:
+                if isinstance(job, np.ndarray):
+                    self.queued_samples -= len(job)
+                    job = Skip(len(job))
+                if isinstance(job, Skip) and kept and isinstance(before := kept[-1], Skip):
+                    kept[-1] = Skip(before.sample_count + job.sample_count)
+                else:
+                    kept.append(job)
+            self._jobs = kept
+
+    def collect(self, wait_seconds: float = 0) -> tuple[list[Verdict | Gap], int]:
         """New verdicts, and the sample before which there will be no more."""
         with self._changed:
             if wait_seconds and not self._has_news:
@@ -78,7 +102,7 @@ class Worker:
     def _run(self) -> None:
         while (job := self._next_job()) is not None:
             size = len(job) if isinstance(job, np.ndarray) else 0
-            end = self.recognizer.position + size
+            end = self.recognizer.position + (job.sample_count if isinstance(job, Skip) else size)
             try:
                 verdicts = self._do(job)
             except Exception as error:  # the stream must go on, whatever failed
@@ -106,9 +130,12 @@ class Worker:
                 self._jobs.popleft()
         return np.concatenate(chunks) if len(chunks) > 1 else job
 
-    def _do(self, job: Job) -> list[Verdict]:
+    def _do(self, job: Job) -> Sequence[Verdict | Gap]:
         if isinstance(job, np.ndarray):
             return self.recognizer.push(job)
+        if isinstance(job, Skip):
+            verdicts, start = self.recognizer.skip(job.sample_count)
+            return [*verdicts, Gap(start, self.recognizer.position - start)]
         if isinstance(job, Retune):
             return self.recognizer.retune(**job.arguments)
         if isinstance(job, Recognizer):

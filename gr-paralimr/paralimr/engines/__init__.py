@@ -65,7 +65,7 @@ def resolve_device(device: str) -> str:
     """Turn auto, cpu, cuda or cuda:N into a device that exists."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise ParalimrError(f"device must be auto, cpu or cuda:N, not {device!r}")
-    if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):
+    if device == "cpu" or (device == "auto" and not has_nvidia_driver()):
         return "cpu"
     import torch
 
@@ -78,13 +78,17 @@ def resolve_device(device: str) -> str:
     return f"cuda:{index}"
 
 
-def _has_nvidia_driver() -> bool:
+def has_nvidia_driver() -> bool:
     """Asked first because importing torch takes over a second. /dev/dxg is WSL's GPU."""
     return any(Path(path).exists() for path in ("/dev/nvidiactl", "/dev/dxg"))
 
 
 def _load(model: Model, device: str, engine: str) -> Engine:
-    if device == "cpu" and model.graph is not None and engine != "torchscript":
+    if model.graph is not None and engine != "torchscript":
+        if device != "cpu":
+            from paralimr.engines.cuda_engine import CudaEngine
+
+            return CudaEngine(model.archive, model.card, device)
         from paralimr.engines.openvino_engine import OpenVinoEngine
 
         return OpenVinoEngine(model.graph, model.card.window, model.card.precision)

@@ -1,7 +1,8 @@
-"""The TorchScript engine, for GPUs and for other people's classifiers."""
+"""The plain TorchScript engine: any classifier, on any device, in float32."""
 
 import io
 import warnings
+from contextlib import AbstractContextManager
 
 import numpy as np
 import torch
@@ -9,18 +10,26 @@ import torch
 BATCH_SAMPLES = {"cpu": 1 << 15, "cuda": 1 << 20}
 
 
+def load_module(archive: bytes, device: str) -> torch.nn.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # TorchScript's deprecation is not the user's to mend
+        return torch.jit.load(io.BytesIO(archive), map_location=device).eval()
+
+
+def unoptimized() -> AbstractContextManager[None]:
+    """The optimiser would stall the stream to recompile for each new batch size."""
+    return torch.jit.optimized_execution(False)
+
+
 class TorchScriptEngine:
     def __init__(self, archive: bytes, window: int, device: str) -> None:
         self.name = f"torchscript {device}"
         self._device = torch.device(device)
         self._batch = max(1, BATCH_SAMPLES[self._device.type] // window)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # TorchScript's deprecation is not the user's to mend
-            self._module = torch.jit.load(io.BytesIO(archive), map_location=self._device).eval()
+        self._module = load_module(archive, device)
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
         batches = torch.from_numpy(np.require(windows, np.float32, ["C", "W"])).split(self._batch)
-        # The optimiser would stall the stream to recompile for each new batch size.
-        with torch.inference_mode(), torch.jit.optimized_execution(False):
+        with torch.inference_mode(), unoptimized():
             outputs = [self._module(batch.to(self._device)) for batch in batches]
             return torch.cat(outputs).float().cpu().numpy()

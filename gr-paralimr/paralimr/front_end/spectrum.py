@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft
 
 from paralimr.front_end.band import EVERYTHING, Band
+from paralimr.front_end.long_fft import Bins
 
 
 class Baseband(NamedTuple):
@@ -30,8 +31,8 @@ class Spectrum:
         return len(self.samples)
 
     @cached_property
-    def _bins(self) -> np.ndarray:
-        return fft.fft(self.samples, fft.next_fast_len(len(self)), norm="forward")
+    def _bins(self) -> Bins:
+        return Bins(self.samples)
 
     def view(self, band: Band) -> Baseband:
         """Just `band`, at about its own width."""
@@ -50,7 +51,7 @@ class Spectrum:
             end = min(round(band.high * total) - middle, size - size // 2, first + total)
             if end <= first:
                 continue
-            kept = self._bins.take(np.arange(middle + first, middle + end), mode="wrap")
+            kept = self._bins.between(middle + first, middle + end)
             if edge := min(round(taper * total), len(kept) // 2):
                 ramp = np.linspace(0, 1, edge + 2, dtype=np.float32)[1:-1]
                 kept[:edge] *= ramp

@@ -72,6 +72,11 @@ class Tuner:
     def flush(self) -> list[Piece]:
         return self._examine(final=True) if self._held else []
 
+    def resume_at(self, start: int) -> None:
+        """After a flush: go on further along the stream, as loyal to the last signal as before."""
+        self._followed_until += start - self.settled
+        self.settled, self._wanted = start, FRAME
+
     def _examine(self, final: bool) -> list[Piece]:
         self._samples, self._origin = np.concatenate(self._chunks), self.settled
         end = self.settled + self._held
@@ -176,7 +181,9 @@ class Tuner:
         ):
             self._add(Piece(start, last, earlier, None, continues))
             return
-        if goes_on and len(tuned) >= window:
+        # A short rest waits for the next stretch. A long one would delay its verdict, so the
+        # windows overlap to take it in.
+        if goes_on and len(tuned) >= window and len(tuned) % window < rate * GUARD:
             whole = len(tuned) - len(tuned) % window
             last, tuned = min(last, start + round(whole / rate)), tuned[:whole]
         count = max(1, int(len(tuned) / window + 0.85))

@@ -49,7 +49,7 @@ def _open_pair(path: Path) -> Recording:
     if not meta_file.is_file():
         raise ParalimrError(f"SigMF metadata {meta_file} not found")
     with meta_file.open("rb") as file:
-        metadata = _parse(file)
+        metadata = _parse(file, meta_file.stat().st_size)
     named = metadata["global"].get("core:dataset")
     data_file = meta_file.with_name(Path(named).name) if named else Path(base + DATA)
     if not data_file.is_file():
@@ -72,7 +72,7 @@ def _open_archive(path: Path) -> Recording:
     if data_name not in sizes:
         raise ParalimrError(f"{path} holds no {data_name}")
     with _member(path, metas[0]) as file:
-        metadata = _parse(file)
+        metadata = _parse(file, sizes[metas[0]])
     return _describe(path, metadata, lambda: _member(path, data_name), sizes[data_name])
 
 
@@ -91,11 +91,10 @@ def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
         raise ParalimrError(f"{path} is damaged: {first_line(error)}") from None
 
 
-def _parse(file: IO[bytes]) -> dict[str, Any]:
-    content = file.read(MAX_METADATA_BYTES + 1)
-    if len(content) > MAX_METADATA_BYTES:
+def _parse(file: IO[bytes], size: int) -> dict[str, Any]:
+    if size > MAX_METADATA_BYTES:
         raise ValueError(f"its metadata is over the limit of {MAX_METADATA_BYTES >> 20} MiB")
-    return dict(json.loads(content))
+    return dict(json.loads(file.read(size)))
 
 
 def _describe(path: Path, metadata: dict[str, Any], opener: Opener, size: int) -> Recording:

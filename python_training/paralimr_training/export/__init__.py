@@ -10,30 +10,42 @@ from paralimr_training.export.archive import torchscript_archive
 from paralimr_training.export.calibration import fit_min_confidence, fit_temperature
 from paralimr_training.export.folding import folded_classifier
 from paralimr_training.export.graph import onnx_graph
-from paralimr_training.export.int8 import int8_if_accurate
+from paralimr_training.export.int8 import quantized
+from paralimr_training.export.precision import MAX_ACCURACY_COST, accuracy_cost, rounded_to_float16
 from paralimr_training.learning_state import LearningState
+from paralimr_training.network.paralimr_network import Network
 
 
+@torch.no_grad()
 def export_model(
-    state: LearningState, validation: Examples, tuned: bool, provenance: dict[str, Any]
+    state: LearningState,
+    predictor: Network,
+    validation: Examples,
+    tuned: bool,
+    provenance: dict[str, Any],
 ) -> bytes:
     """The model file. `validation` sets its temperature and precision, and none of it is stored."""
-    window = state.network.architecture.window
-    logits = state.network.logits(validation.windows).cpu()
+    logits = predictor.logits(validation.windows).cpu()
     temperature = fit_temperature(logits, validation.labels)
-    classifier = folded_classifier(state.network)
-    with torch.no_grad():
-        int8, cost = int8_if_accurate(classifier, validation, logits.argmax(dim=1))
-        card = ModelCard(
-            classes=state.classes,
-            window=window,
-            tuning=tuned,
-            temperature=temperature,
-            min_confidence=fit_min_confidence(logits / temperature, validation.labels)
-            if tuned
-            else 0.0,
-            precision="float32" if int8 is None else "int8",
-            provenance={**provenance, "weights": state.weights_digest, "int8_accuracy_cost": cost},
-        )
-        graph = onnx_graph(classifier if int8 is None else int8, window)
-        return torchscript_archive(classifier, card, graph)
+    classifier = folded_classifier(predictor)
+    reduced = {
+        "int8": quantized(classifier, validation.windows),
+        "float16": rounded_to_float16(classifier),
+    }
+    costs = {
+        name: accuracy_cost(module, validation, logits.argmax(dim=1))
+        for name, module in reduced.items()
+    }
+    on_cpu, on_gpu = (name if costs[name] <= MAX_ACCURACY_COST else "float32" for name in reduced)
+    card = ModelCard(
+        classes=state.classes,
+        window=predictor.architecture.window,
+        tuning=tuned,
+        temperature=temperature,
+        min_confidence=fit_min_confidence(logits / temperature, validation.labels) if tuned else 0,
+        precision=on_cpu,
+        gpu_precision=on_gpu,
+        provenance={**provenance, "weights": state.weights_digest, "accuracy_costs": costs},
+    )
+    graph = onnx_graph(reduced.get(on_cpu, classifier), card.window)
+    return torchscript_archive(classifier, card, graph)

@@ -5,6 +5,7 @@ import copy
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from paralimr_training.network.filter_bank import FilterBank
 from paralimr_training.network.paralimr_network import Network
 
 
@@ -22,6 +23,8 @@ def folded_classifier(network: Network) -> Classifier:
     """A copy on the CPU, without the decoder and with batch norms folded into convolutions."""
     classifier = Classifier(network).cpu().eval().requires_grad_(False)
     for layers in list(classifier.modules()):
+        if isinstance(layers, FilterBank):
+            layers.fold_norms()
         if isinstance(layers, nn.Sequential):
             first, last = layers[0], layers[-1]
             if isinstance(first, nn.Conv2d) and isinstance(last, nn.BatchNorm2d):

@@ -1,4 +1,4 @@
-"""8-bit arithmetic for the convolutions, kept only where it costs next to no accuracy."""
+"""8-bit arithmetic for the convolutions."""
 
 import copy
 
@@ -6,12 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paralimr_training.examples import Examples
+from paralimr_training.export.precision import batches_of
 from paralimr_training.network.encoder import ResidualBlock, Trunk
 
-MAX_ACCURACY_COST = 0.003
 RANGE_SAMPLES = 1 << 18
-BATCH_SAMPLES = 1 << 15
 # Processors without VNNI add pairs of products in 16 bits, which full 8-bit weights overflow.
 MAX_WEIGHT = 63
 
@@ -52,35 +50,21 @@ class _QuantizedConvolution(nn.Module):
         return functional.conv2d(maps, weight, layer.bias, layer.stride, layer.padding)
 
 
-def int8_if_accurate(
-    classifier: nn.Module, validation: Examples, float_choices: Tensor
-) -> tuple[nn.Module | None, float]:
-    """The quantised classifier, or None if it is not accurate enough, and the accuracy it costs."""
-    windows, labels, _ = validation
-    batch = max(1, BATCH_SAMPLES // windows.shape[2])
-    quantized = _quantized(
-        classifier, windows[:: 1 + windows[:, 0].numel() // RANGE_SAMPLES], batch
-    )
-    choices = torch.cat([quantized(part).argmax(dim=1) for part in windows.split(batch)])
-    cost = ((float_choices == labels).sum() - (choices == labels).sum()).item() / len(labels)
-    return (quantized if cost <= MAX_ACCURACY_COST else None), round(cost, 5)
-
-
-def _quantized(classifier: nn.Module, windows: Tensor, batch: int) -> nn.Module:
+def quantized(classifier: nn.Module, windows: Tensor) -> nn.Module:
     """Scaling, the stems and the head stay in float: in 8 bits they fail at other gains."""
-    quantized = copy.deepcopy(classifier)
-    for trunk in [module for module in quantized.modules() if isinstance(module, Trunk)]:
+    changed = copy.deepcopy(classifier)
+    for trunk in [module for module in changed.modules() if isinstance(module, Trunk)]:
         trunk.stem[1] = _QuantizedRelu()
-    for block in [module for module in quantized.modules() if isinstance(module, ResidualBlock)]:
+    for block in [module for module in changed.modules() if isinstance(module, ResidualBlock)]:
         for parent in list(block.modules()):
             for name, layer in list(parent.named_children()):
                 if isinstance(layer, nn.ReLU):
                     setattr(parent, name, _QuantizedRelu())
                 elif isinstance(layer, nn.Conv2d):
                     setattr(parent, name, _QuantizedConvolution(layer))
-    for part in windows.split(batch):
-        quantized(part)
-    for module in quantized.modules():
+    for part in batches_of(windows[:: 1 + windows[:, 0].numel() // RANGE_SAMPLES]):
+        changed(part)
+    for module in changed.modules():
         if isinstance(module, _QuantizedRelu):
             module.fix_range()
-    return quantized
+    return changed

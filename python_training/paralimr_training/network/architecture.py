@@ -14,6 +14,8 @@ class Architecture:
     scaling: Literal["peak", "rms"]
     stem_kernel: int = 3
     stem_stride: int = 1
+    filters: int = 0
+    """If given, the stem is a bank of this many complex filters."""
     spectral_widths: tuple[int, ...] = ()
     """If given, the encoder sees the views of a tuned signal, with a second trunk for spectra."""
 
@@ -26,6 +28,19 @@ def resnet(window: int, blocks: int, scaling: Literal["peak", "rms"]) -> Archite
     """The paper's Table 1 for short windows and Table 2 for long ones."""
     widths = (16, 32, 64) if window < 512 else (16, 32, 64, 128)
     return Architecture(window=window, widths=widths, blocks=blocks, scaling=scaling)
+
+
+def invariant(window: int, blocks: int) -> Architecture:
+    """For raw windows at several samples a symbol, as RadioML's are."""
+    return Architecture(
+        window=window,
+        widths=(32, 48) if window < 512 else (32, 48, 64),
+        blocks=blocks,
+        scaling="rms",
+        stem_kernel=16,
+        stem_stride=4,
+        filters=8,
+    )
 
 
 def spectral(window: int) -> Architecture:

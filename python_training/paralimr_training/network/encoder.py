@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from paralimr_training.network.architecture import Architecture
+from paralimr_training.network.filter_bank import FilterBank
 from paralimr_training.network.scaling import scale_to_peak, scale_to_rms
 from paralimr_training.network.views import SPECTRAL_CHANNELS, TIME_CHANNELS, Views
 
@@ -36,11 +37,9 @@ class ResidualBlock(nn.Module):
 
 
 class Trunk(nn.Module):
-    def __init__(
-        self, inputs: int, widths: Sequence[int], blocks: int, kernel: int, stride: int
-    ) -> None:
+    def __init__(self, stem: nn.Module | None, widths: Sequence[int], blocks: int) -> None:
         super().__init__()
-        self.stem = nn.Sequential(convolution(inputs, widths[0], kernel, stride), nn.ReLU(True))
+        self.stem = nn.Sequential(stem or nn.Identity(), nn.ReLU(True))
         self.stages = nn.ModuleList(
             nn.Sequential(
                 ResidualBlock(widths[max(number - 1, 0)], width, 2 if number else 1),
@@ -51,7 +50,8 @@ class Trunk(nn.Module):
 
     def forward(self, view: Tensor) -> list[Tensor]:
         """Each stage's output, as [batch, channels, 1, length]."""
-        outputs = [self.stem(view.unsqueeze(2))]
+        # Traced this way, the exported trunk can be switched to half precision by itself.
+        outputs = [self.stem(view.type_as(next(self.parameters())))]
         for stage in self.stages:
             outputs.append(stage(outputs[-1]))
         return outputs[1:]
@@ -62,17 +62,17 @@ class Encoder(nn.Module):
         super().__init__()
         self.scale = {"peak": scale_to_peak, "rms": scale_to_rms}[architecture.scaling]
         self.is_spectral = bool(architecture.spectral_widths)
-        self.trunk = Trunk(
-            TIME_CHANNELS if self.is_spectral else 2,
-            architecture.widths,
-            architecture.blocks,
-            architecture.stem_kernel,
-            architecture.stem_stride,
-        )
+        width, shape = architecture.widths[0], (architecture.stem_kernel, architecture.stem_stride)
+        self.bank, stem = None, None
+        if architecture.filters:
+            self.bank = FilterBank(architecture.filters, *shape, width)
+        else:
+            stem = convolution(TIME_CHANNELS if self.is_spectral else 2, width, *shape)
+        self.trunk = Trunk(stem, architecture.widths, architecture.blocks)
         self.feature_count = architecture.widths[-1]
         if widths := architecture.spectral_widths:
             self.views = Views(architecture.window)
-            self.spectral_trunk = Trunk(SPECTRAL_CHANNELS, widths, 1, kernel=8, stride=4)
+            self.spectral_trunk = Trunk(convolution(SPECTRAL_CHANNELS, widths[0], 8, 4), widths, 1)
             self.fusion = nn.Sequential(
                 nn.Linear(self.feature_count + 2 * widths[-1], FUSED_FEATURES), nn.GELU()
             )
@@ -83,10 +83,11 @@ class Encoder(nn.Module):
         with torch.autocast(windows.device.type, enabled=False):
             scaled = self.scale(windows)
             view, spectra = self.views(scaled) if self.is_spectral else (scaled, None)
+            view = self.bank(view) if self.bank else view.unsqueeze(2)
         maps = self.trunk(view)
-        features = maps[-1].mean(dim=(2, 3))
+        features = maps[-1].mean(dim=(2, 3)).type_as(windows)
         if spectra is not None:
-            lines = self.spectral_trunk(spectra)[-1]
+            lines = self.spectral_trunk(spectra.unsqueeze(2))[-1]
             pooled = [features, lines.mean(dim=(2, 3)), lines.amax(dim=(2, 3))]
-            features = self.fusion(torch.cat(pooled, dim=1))
+            features = self.fusion(torch.cat([part.type_as(windows) for part in pooled], dim=1))
         return features, maps

@@ -1,13 +1,14 @@
 """Writing a preset's dataset."""
 
 from pathlib import Path
+from typing import Any
 
 from paralimr.atomic import require_new
 from paralimr_training.datasets.hdf5 import write_hdf5
 from paralimr_training.progress import counted
-from paralimr_training.synthesis import live, rml2016
+from paralimr_training.synthesis import channels, live, rml2016, rml2018
 
-PRESETS = {"live": live, "rml2016": rml2016}
+PRESETS: dict[str, Any] = {"live": live, "rml2016": rml2016, "rml2018": rml2018, **channels.PRESETS}
 
 
 def generate_dataset(name: str, path: Path, per_class: int, seed: int) -> int:

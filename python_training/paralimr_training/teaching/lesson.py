@@ -87,10 +87,13 @@ def teach(
         "seed": seed,
         "origin": {"taught": True},
     }
-    before, after = (each.network.logits(test.windows).argmax(dim=1).cpu() for each in (old, state))
+    predictor = state.predictor(recipe.head, memory.joined(new[TRAIN]))
+    before, after = (
+        network.logits(test.windows).argmax(dim=1).cpu() for network in (old.network, predictor)
+    )
     return Lesson(
         state,
-        export_model(state, validation, card.tuning, provenance),
+        export_model(state, predictor, validation, card.tuning, provenance),
         _scores(classes, len(old.classes), footage, test.labels, before, after),
         _objection(classes, len(old.classes), test.labels, before, after),
     )

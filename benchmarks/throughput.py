@@ -1,0 +1,99 @@
+"""MS/s through one flowgraph, every window classified: our block beside the alternatives.
+
+python benchmarks/throughput.py [--models rml2016,live]
+
+A is TorchScript window by window, B is TorchScript batched, and C is ONNX Runtime in float32. Each
+gets the best of its thread counts and call sizes.
+"""
+
+import argparse
+import itertools
+import time
+import timeit
+from functools import partial
+from unittest import mock
+
+import numpy as np
+from gnuradio import blocks, gr, paralimr
+
+import baselines
+from paralimr import load_model
+from paralimr.engines import ReopeningEngine, open_engine
+from paralimr.windows import as_planes
+from paralimr_training.synthesis.presets import PRESETS
+
+THREADS, CALL_SAMPLES = (1, 2), (4096, 16384, 32768, 65536, 131072)
+
+
+def rate(block, samples, seconds):
+    """Of a running flowgraph, once it is warm."""
+    graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
+    source = blocks.vector_source_c(samples, True)
+    source.set_min_output_buffer(0, 1 << 17)
+    graph.connect(source, block, sink)
+    graph.start()
+    while sink.nitems_read(0) < 300_000:
+        time.sleep(0.01)
+    first, start = sink.nitems_read(0), time.perf_counter()
+    time.sleep(seconds)
+    measured = (sink.nitems_read(0) - first) / (time.perf_counter() - start) / 1e6
+    graph.stop()
+    graph.wait()
+    return measured
+
+
+def median_rate(make_block, samples):
+    return float(np.median([rate(make_block(), samples, 1) for _ in range(3)]))
+
+
+def best_baseline(make_logits, window, samples, call_sizes=CALL_SAMPLES):
+    ready = {threads: make_logits(window, threads) for threads in THREADS}
+    makers = {
+        (threads, size): partial(baselines.Baseline, ready[threads], window, size)
+        for threads, size in itertools.product(THREADS, call_sizes)
+    }
+    best = max(makers, key=lambda key: rate(makers[key](), samples, 0.4))
+    return median_rate(makers[best], samples), f"{best[0]} threads, calls of {best[1]}"
+
+
+def compare(name):
+    model, preset = load_model(name), PRESETS[name]
+    # One class at a time at a high SNR, so that labels change as seldom as on the air.
+    parts = [block.windows for block in preset.blocks((1 << 15) // preset.WINDOW, 9, [18])]
+    samples, window = np.concatenate(parts).ravel(), preset.WINDOW
+    classifier = baselines.float_classifier(name)
+    rivals = {
+        "A": (partial(baselines.torchscript, classifier, one_by_one=True), CALL_SAMPLES[1:2]),
+        "B": (partial(baselines.torchscript, classifier), CALL_SAMPLES),
+        "C": (partial(baselines.onnx_runtime, classifier), CALL_SAMPLES),
+    }
+    if name == "rml2016":
+        paper = partial(baselines.torchscript, baselines.float_classifier("paper"))
+        rivals["B, the paper's encoder"] = (paper, CALL_SAMPLES[1:4])
+    ours = partial(paralimr.classifier, name, tune=False, device="cpu")
+    own = median_rate(ours, samples)
+    print(f"{name}, {model.card.precision}\n  ours: {own:.1f}")
+    print(f"  ours, emit=every: {median_rate(partial(ours, emit='every'), samples):.1f}")
+    for title, (make_logits, sizes) in rivals.items():
+        theirs, settings = best_baseline(make_logits, window, samples, sizes)
+        print(f"  {title}: {theirs:.2f} ({settings}); ours is {own / theirs:.1f}×", flush=True)
+
+    engine, windows = open_engine(model, "cpu"), as_planes(np.tile(np.concatenate(parts), (8, 1)))
+    alone = 8 * len(samples) / min(timeit.repeat(lambda: engine.logits(windows), number=1)) / 1e6
+
+    def no_inference(_engine, windows):
+        return np.zeros((len(windows), len(model.card.classes)), np.float32)
+
+    with mock.patch.object(ReopeningEngine, "logits", no_inference):
+        plumbing = median_rate(ours, samples)
+    copying = median_rate(lambda: blocks.copy(gr.sizeof_gr_complex), samples)
+    print(
+        f"  bounds: engine alone {alone:.1f}, block without it {plumbing:.0f}, copy {copying:.0f}"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", default="rml2016,live")
+    for bundled in parser.parse_args().models.split(","):
+        compare(bundled)

@@ -1,0 +1,139 @@
+"""paralimr doctor"""
+
+import subprocess
+import sys
+from typing import NamedTuple
+
+import click
+
+from paralimr import ParalimrError
+from paralimr_cli.companion import companion_environment
+
+PATIENCE_SECONDS = 120
+PIP = f"{sys.executable} -m pip install"
+REINSTALL = f"from the checkout, run: {PIP} --force-reinstall --no-deps ."
+
+
+class Check(NamedTuple):
+    name: str
+    code: str
+    """Prints what it found, or fails. It has a process of its own, as a bad library may crash."""
+    fix: str
+    needs: str = ""
+
+
+_ENGINE = """
+from paralimr import load_model
+from paralimr.engines import open_engine
+print(open_engine(load_model("live"), {!r}, {!r}).name)
+"""
+CHECKS = (
+    Check(
+        "GNU Radio",
+        """
+from gnuradio import gr
+assert [int(part) for part in gr.version().lstrip("v").split(".")[:3]] >= [3, 10, 5], gr.version()
+print(gr.version())
+""",
+        "install GNU Radio 3.10.5 or later (sudo apt install gnuradio), and make this environment "
+        "from its Python with --system-site-packages, as make setup does",
+    ),
+    Check(
+        "NumPy",
+        """
+import numpy
+from gnuradio import blocks, gr
+graph, sink = gr.top_block(), blocks.vector_sink_c()
+graph.connect(blocks.vector_source_c(numpy.arange(3, dtype="complex64")), sink)
+graph.run()
+assert list(sink.data()) == [0, 1, 2], "samples change on their way into GNU Radio"
+print(numpy.__version__)
+""",
+        f"use the major version that GNU Radio was built for; on Debian 12: {PIP} 'numpy<2'",
+        needs="GNU Radio",
+    ),
+    Check("CPU engine", _ENGINE.format("cpu", "openvino"), f"{PIP} --upgrade openvino"),
+    Check("TorchScript", _ENGINE.format("cpu", "torchscript"), f"{PIP} --upgrade torch"),
+    Check(
+        "GPU",
+        f"""
+from paralimr.engines import has_nvidia_driver
+if not has_nvidia_driver():
+    raise SystemExit(print("no NVIDIA driver, so the CPU is used"))
+{_ENGINE.format("cuda", "auto")}
+""",
+        "install a PyTorch built for your driver's CUDA version (pytorch.org), or use device=cpu",
+        needs="TorchScript",
+    ),
+    Check(
+        "blocks",
+        """
+from gnuradio import blocks, gr, paralimr
+graph, sink = gr.top_block(), blocks.vector_sink_c()
+graph.connect(blocks.vector_source_c([1] * 1000), paralimr.classifier(device="cpu"), sink)
+graph.run()
+assert len(sink.data()) == 1000 and sink.tags(), "the classifier lost samples or gave no tags"
+print("a flowgraph runs")
+""",
+        f"mend any fault above first; then, {REINSTALL}",
+        needs="NumPy",
+    ),
+    Check(
+        "Companion",
+        """
+from gnuradio import gr
+from gnuradio.grc.core.platform import Platform
+from paralimr_cli.companion import blocks_folder, companion_program
+assert companion_program(), "gnuradio-companion is not on the PATH"
+platform = Platform(name="", prefs=gr.prefs(), version=gr.version())
+platform.build_library([str(blocks_folder())] + platform.config.block_paths)
+assert "paralimr_classifier" in platform.blocks, "the block definitions are missing"
+print("paralimr companion finds the blocks in", blocks_folder())
+""",
+        f"install Companion (Debian: gnuradio; conda: gnuradio-grc), or {REINSTALL}",
+        needs="GNU Radio",
+    ),
+    Check(
+        "Qt display",
+        "from gnuradio import qtgui; from PyQt5 import QtCore; print('Qt', QtCore.qVersion())",
+        "install GNU Radio's Qt blocks (Debian: gnuradio; conda: gnuradio-qtgui)",
+        needs="GNU Radio",
+    ),
+    Check("ZeroMQ", "import zmq; print(zmq.zmq_version())", f"{PIP} pyzmq"),
+)
+
+
+@click.command()
+def doctor() -> None:
+    """Check the installation, and give the fix for each fault."""
+    passed, faults = {""}, 0
+    for check in CHECKS:
+        if check.needs not in passed:
+            click.echo(f"-      {check.name}: not checked without {check.needs}")
+            continue
+        is_sound, finding = _outcome(check)
+        click.echo(f"{'ok' if is_sound else 'FAULT':7}{check.name}: {finding}")
+        if is_sound:
+            passed.add(check.name)
+        else:
+            faults += 1
+            click.echo(f"       fix: {check.fix}")
+    if faults:
+        raise ParalimrError(f"{faults} of {len(CHECKS)} checks failed")
+
+
+def _outcome(check: Check) -> tuple[bool, str]:
+    try:
+        result = subprocess.run(
+            # Without this, a folder named gnuradio where the user stands could pass for it.
+            [sys.executable, "-c", f"import sys; del sys.path[0]\n{check.code}"],
+            env=companion_environment(),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=PATIENCE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return False, f"no answer in {PATIENCE_SECONDS} s"
+    lines = (result.stderr if result.returncode else result.stdout).strip().splitlines()
+    return not result.returncode, lines[-1] if lines else f"it crashed ({result.returncode})"

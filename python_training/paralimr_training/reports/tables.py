@@ -1,0 +1,102 @@
+"""Results as rows: for programs, for spreadsheets and for reading."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from paralimr_training.reports.results import Entry, Results, mean_and_deviation
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _accuracy_rows(entry: Entry) -> Iterator[dict[str, Any]]:
+    for stage in range(entry.stage_count):
+        for of in (None, *range(stage + 1)):
+            names = entry.classes(stage if of is None else of)
+            for snr in (None, *entry.snrs):
+                mean, deviation = mean_and_deviation(entry.accuracy(stage, snr, of))
+                published = entry.published.get(snr) if snr and of is None else None
+                if np.isfinite(mean):
+                    yield {
+                        "name": entry.name,
+                        "stage": stage + 1,
+                        "classes_of_stage": None if of is None else of + 1,
+                        "classes": ", ".join(names[len(entry.classes(of - 1)) if of else 0 :]),
+                        "snr": snr and float(snr),
+                        "accuracy": mean,
+                        "deviation": deviation,
+                        "paper": published and round(published[stage] / 100, 4),
+                    }
+
+
+def as_json(results: Results) -> str:
+    entries = [
+        {
+            "name": entry.name,
+            "settings": entry.settings,
+            "accuracy": list(_accuracy_rows(entry)),
+            "forgetting": entry.forgetting().tolist(),
+            "validation_accuracy": entry.validation_accuracy().tolist(),
+            "seconds": entry.seconds().tolist(),
+            "confusion": [
+                {"classes": entry.classes(stage), "counts": entry.confusion(stage).sum(0).tolist()}
+                for stage in range(entry.stage_count)
+            ],
+        }
+        for entry in results.entries
+    ]
+    return json.dumps({"title": results.title, "data": results.data, "entries": entries})
+
+
+def as_csv(results: Results) -> str:
+    rows = [row for entry in results.entries for row in _accuracy_rows(entry)]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    writer.writerows(map(_kept_as_text, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _kept_as_text(cell: object) -> object:
+    """A spreadsheet would run a label that looks like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _percent(values: np.ndarray) -> str:
+    mean, deviation = mean_and_deviation(100 * values)
+    if not np.isfinite(mean):
+        return ""
+    return f"{mean:.1f}" if deviation is None else f"{mean:.1f} ±{deviation:.1f}"
+
+
+def summary(results: Results) -> list[list[str]]:
+    """Accuracy over all SNRs after each stage, in percent."""
+    stages = range(results.entries[0].stage_count)
+    heading = [f"stage {stage + 1}" for stage in stages]
+    return [["", *heading, "forgetting", "validation", "seconds"]] + [
+        [
+            entry.name,
+            *(_percent(entry.accuracy(stage)) for stage in stages),
+            _percent(entry.forgetting()),
+            _percent(entry.validation_accuracy()),
+            f"{entry.seconds().mean():.0f}",
+        ]
+        for entry in results.entries
+    ]
+
+
+def by_snr(results: Results, stage: int) -> list[list[str]]:
+    """As the paper's Table 3, with its own figures in brackets."""
+
+    def cell(entry: Entry, snr: str) -> str:
+        published = entry.published.get(snr)
+        ours = _percent(entry.accuracy(stage, snr))
+        return f"{ours} ({published[stage]:.1f})" if published else ours
+
+    return [["SNR, dB", *(entry.name for entry in results.entries)]] + [
+        [snr, *(cell(entry, snr) for entry in results.entries)] for snr in results.entries[0].snrs
+    ]

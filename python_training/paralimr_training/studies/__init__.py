@@ -1,0 +1,116 @@
+"""Studies: many runs and one report. Studies in one folder share their data, runs and stages."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from paralimr import ParalimrError
+from paralimr.atomic import write_bytes
+from paralimr.engines import resolve_device
+from paralimr_training import run_folder
+from paralimr_training.datasets import Dataset, open_dataset
+from paralimr_training.datasets.dataset import TEST
+from paralimr_training.datasets.radioml import RML2016
+from paralimr_training.examples import Examples
+from paralimr_training.journal import EPOCHS_FILE
+from paralimr_training.learning_state import state_path
+from paralimr_training.plan import default_min_snr, plan_stages
+from paralimr_training.progress import console
+from paralimr_training.recipes import LATER_ONLY
+from paralimr_training.reports.results import Entry, Results, short_digest
+from paralimr_training.run import Run, RunSettings
+from paralimr_training.studies.designs import Variant
+from paralimr_training.studies.published import table_3
+from paralimr_training.synthesis.presets import generate_dataset
+
+GENERATED_PER_CLASS = {"rml2018": 200}
+"""1,000 for the other presets, as in the paper."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    folder: Path
+    seeds: int
+    data: Path | None = None
+    order: str | None = None
+    stage_sizes: Sequence[int] | None = None
+    min_snr: float | None = None
+    per_class: int | None = None
+    device: str = "auto"
+
+    def conduct(self, title: str, variants: Sequence[Variant]) -> Results:
+        """Train whatever the folder still lacks."""
+        if self.folder.is_file():
+            raise ParalimrError(f"{self.folder} is a file; --out takes a folder")
+        device = torch.device(resolve_device(self.device))
+        presets = [name for v in variants for name in (v.trained_on, v.tested_on) if name]
+        datasets = {name: self._dataset(name) for name in dict.fromkeys(presets)}
+        entries = [self._entry(variant, datasets, device) for variant in variants]
+        return Results(title, "; ".join(data.description for data in datasets.values()), entries)
+
+    def _dataset(self, preset: str) -> Dataset:
+        if self.data:
+            return open_dataset(self.data)
+        per_class = self.per_class or GENERATED_PER_CLASS.get(preset, 1000)
+        path = self.folder / "data" / f"{preset}-{per_class}.h5"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            generate_dataset(preset, path, per_class, seed=0)
+        return open_dataset(path)
+
+    def _entry(self, variant: Variant, datasets: dict[str, Dataset], device: torch.device) -> Entry:
+        dataset = datasets[variant.trained_on]
+        settings = RunSettings(
+            recipe=variant.recipe,
+            stages=plan_stages(dataset, self.order, self.stage_sizes),
+            min_snr=default_min_snr(dataset) if self.min_snr is None else self.min_snr,
+            per_class=self.per_class,
+        )
+        entry = Entry(variant.name, {"dataset": dataset.fingerprint, **asdict(settings)}, [])
+        if sum(settings.stages, ()) == RML2016.trained and dataset.window == 128:
+            is_as_published = tuple(map(len, settings.stages)) == RML2016.stages
+            entry.published = table_3(variant.method) if is_as_published else {}
+        for seed in range(self.seeds):
+            run = Run(dataset, replace(settings, seed=seed), device)
+            folder = self.folder / "runs" / short_digest(run.record)
+            console.print(f"{variant.name}, seed {seed}: {folder}")
+            with run.claim(folder):
+                _borrow_first_stage(run, folder)
+                stages = run.finish(folder, export=False)
+            if variant.tested_on:
+                stages = _tested_on(datasets[variant.tested_on], run, folder, stages)
+            entry.seeds.append(stages)
+            entry.reconstructions = entry.reconstructions or run.reconstructions(folder)
+        return entry
+
+
+def _borrow_first_stage(run: Run, folder: Path) -> None:
+    """From a run that differs only in later stages, or in keeping exemplars that this one drops."""
+    wanted = state_path(run_folder.model_of(folder, 1))
+    ignored = {*LATER_ONLY, *(() if run.recipe.exemplars else ("exemplars",))}
+
+    def essence(record: dict[str, Any]) -> str:
+        recipe = {key: value for key, value in record["recipe"].items() if key not in ignored}
+        return short_digest({**record, "recipe": recipe})
+
+    for other in sorted(folder.parent.glob(f"*/{run_folder.SETTINGS_FILE}")):
+        offered = state_path(run_folder.model_of(other.parent, 1))
+        is_needed = offered.exists() and not wanted.exists()
+        if is_needed and essence(json.loads(other.read_bytes())) == essence(run.record):
+            wanted.parent.mkdir(exist_ok=True)
+            for source in (offered.with_name(EPOCHS_FILE), offered):
+                write_bytes(wanted.with_name(source.name), source.read_bytes())
+
+
+def _tested_on(
+    other: Dataset, run: Run, folder: Path, stages: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    windows, nothing = run.settings.selected(other, run.classes, TEST), Examples.empty(other.window)
+    return [
+        {**scores, **run.score(run.state_after(folder, stage), windows, nothing)}
+        for stage, scores in enumerate(stages, 1)
+    ]

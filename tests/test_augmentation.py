@@ -1,0 +1,59 @@
+import pytest
+import torch
+
+from paralimr.windows import as_planes
+from paralimr_training import recipes
+from paralimr_training.examples import Examples
+from paralimr_training.memory import choose_exemplars
+from paralimr_training.network.paralimr_network import Network
+from paralimr_training.network.scaling import scale_to_rms
+from paralimr_training.pool import Pool
+from paralimr_training.renoising import noise_share, renoised
+from paralimr_training.symmetries import apply_symmetries, rolled
+from paralimr_training.synthesis import rml2016
+
+
+def bpsk_at(label):
+    windows = as_planes(rml2016.make_windows("BPSK", label, 200, 0))
+    return scale_to_rms(torch.from_numpy(windows.copy()))
+
+
+def test_renoising_gives_a_clean_window_the_noise_of_a_lower_label():
+    noisy, clean = noise_share(bpsk_at(-2)), noise_share(bpsk_at(10))
+    assert noisy == pytest.approx(1 / (1 + 10**0.12), abs=0.05)  # label -2 is 1.2 dB
+    made = renoised(bpsk_at(10), clean.expand(200), noisy.expand(200))
+    assert noise_share(made) == pytest.approx(noisy.item(), abs=0.03)
+    assert made.square().sum(dim=1).mean() == pytest.approx(1, abs=0.02)
+    assert torch.equal(renoised(made, noisy.expand(200), clean.expand(200)), made)
+
+
+def test_cleaner_windows_are_of_the_same_class_and_no_lower_snr():
+    labels, snrs = torch.arange(600) % 3, (torch.arange(600) % 5).float()
+    examples = Examples(torch.randn(600, 2, 32), labels, snrs)
+    sources = Pool(examples, Examples.empty(32), 3, torch.device("cpu")).cleaner(torch.arange(600))
+    assert torch.equal(labels[sources], labels)
+    assert (snrs[sources] >= snrs).all()
+    assert set(snrs[sources][snrs == 0].tolist()) == {0, 1, 2, 3, 4}
+
+
+def test_rolling_shifts_i_and_q_together():
+    ramp = torch.arange(16.0).expand(400, 2, 16)
+    shifted = rolled(ramp)
+    assert torch.equal((shifted - shifted[:, :1, :1]) % 16, ramp)
+    assert len(shifted[:, 0, 0].unique()) == 16
+
+
+def test_herding_by_snr_shares_the_budget_as_the_class_does():
+    snrs = torch.tensor([0.0] * 60 + [2.0] * 30 + [4.0] * 30)
+    examples = Examples(torch.randn(120, 2, 128), torch.zeros(120, dtype=torch.int64), snrs)
+    network = Network(recipes.fast().architecture(128), 2)
+    chosen = choose_exemplars(network, examples, 20, by_snr=True)
+    assert chosen.snrs.unique(return_counts=True)[1].tolist() == [10, 5, 5]
+
+
+def test_the_invariant_encoder_is_blind_to_carrier_phase():
+    network, windows = Network(recipes.fast().architecture(128), 3), bpsk_at(4)
+    turned = apply_symmetries(windows, mirrorable=torch.zeros(200, dtype=torch.bool))
+    assert not torch.allclose(turned, windows, atol=0.1)
+    assert torch.allclose(network.features(turned), network.features(windows), atol=1e-4)
+    assert network.features(windows).std(dim=0).max() > 1e-3
