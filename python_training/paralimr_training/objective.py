@@ -75,7 +75,11 @@ class Objective:
             )
         if recipe.reconstruction == "reference":
             target = pool.read(pool.references(rows))
-        return inputs, scale_to_peak(target)
+        return inputs, self.as_target(target)
+
+    def as_target(self, windows: Tensor) -> Tensor:
+        scaled = scale_to_peak(windows)
+        return _envelope(scaled) if self.recipe.reconstruction == "envelope" else scaled
 
     def _varied(self, rows: Tensor) -> Tensor:
         windows = self.pool.read(rows)
@@ -84,6 +88,12 @@ class Objective:
         if not self.recipe.symmetries:
             return windows
         return apply_symmetries(windows, self._mirrorable[self.pool.labels[rows]])
+
+
+def _envelope(windows: Tensor) -> Tensor:
+    """Magnitude, and how far the phase turns over a few samples, both within ±1."""
+    (i, q), (earlier_i, earlier_q) = windows.unbind(1), windows.roll(4, dims=2).unbind(1)
+    return torch.stack([(2 * (i * i + q * q)).sqrt() - 1, (q * earlier_i - i * earlier_q) / 2], 1)
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

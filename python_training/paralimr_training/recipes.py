@@ -61,8 +61,9 @@ class Recipe:
     substitution_share: float = 1.0
     """The share of windows that are altered."""
     # Reconstruction
-    reconstruction: Literal["none", "reference", "original"] = "reference"
-    """The decoder's target: a high-SNR window of the class, or the input before substitution."""
+    reconstruction: Literal["none", "reference", "original", "envelope"] = "reference"
+    """The decoder's target: a high-SNR window of the class, the input before renoising and
+    substitution, or that original's magnitude and frequency, which no carrier phase changes."""
     reconstruction_weight: float = 1.0
     """Multiplies α(e)."""
 
@@ -123,14 +124,14 @@ def fast() -> Recipe:
         herding="snr",
         optimizer="adamw",
         schedule="cycle",
-        epochs=12,
+        epochs=16,
         min_steps=2000,
-        learning_rate=5e-3,
-        later_learning_rate=3e-3,
+        learning_rate=0.012,
+        later_learning_rate=0.01,
         weight_decay=0.05,
         later_weight_decay=0.05,
-        substitution_share=0.5,
-        reconstruction="original",
+        substitution_share=0.25,
+        reconstruction="envelope",
     )
 
 
@@ -142,12 +143,12 @@ def live() -> Recipe:
         rolling=False,
         renoising=False,
         herding="class",
+        reconstruction="original",
         epochs=8,
         learning_rate=3e-3,
         later_learning_rate=1e-3,
         substitution="continuous",
         substitution_ratio=1 / 32,
-        substitution_share=0.25,
     )
 
 

@@ -42,7 +42,7 @@ def confusion_matrices(entry: Entry) -> Figure:
     for stage, axes in enumerate(all_axes):
         counts, names = entry.confusion(stage).sum(axis=0), entry.classes(stage)
         shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=160)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=160, aspect="auto")
         for row, column in zip(*np.nonzero(shares >= 1), strict=True):
             axes.text(column, row, f"{shares[row, column]:.0f}", ha="center", va="center", size=8)
         axes.set_xticks(range(len(names)), names, rotation=90, size=8, parse_math=False)
@@ -61,6 +61,6 @@ def reconstructions(shown: Sequence[Reconstruction]) -> Figure:
         ):
             axes.plot(window[0, :128], color=colour, linewidth=1.2, label=name)
         axes.set_title(label, parse_math=False)
-        axes.set(ylim=(-1.05, 1.05), xlabel="sample", ylabel="I")
+        axes.set(ylim=(-1.05, 1.05), xlabel="sample")
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure

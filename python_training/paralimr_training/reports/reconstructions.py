@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from paralimr_training.examples import Examples
-from paralimr_training.network.scaling import scale_to_peak
 from paralimr_training.objective import Objective
 
 
@@ -27,5 +26,6 @@ def reconstruction_of(
     row = rows[pooled.snrs[rows].argsort()[len(rows) // 8]]
     given, target = objective.input_and_target(row[None].to(objective.pool.labels.device))
     decoded = objective.network.decoder(objective.network.encoder(given)[1])
-    windows = (each[0].cpu().numpy() for each in (scale_to_peak(given), target, decoded))
-    return Reconstruction(f"{classes[label]} at {pooled.snrs[row]:g} dB", *windows)
+    windows = (each[0].cpu().numpy() for each in (objective.as_target(given), target, decoded))
+    shown = "magnitude" if objective.recipe.reconstruction == "envelope" else "I"
+    return Reconstruction(f"{classes[label]} at {pooled.snrs[row]:g} dB: {shown}", *windows)

@@ -1,0 +1,17 @@
+name: paralimr
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - gnuradio-core=3.10.12
+  - gnuradio-grc
+  - gnuradio-qtgui
+  - gnuradio-zeromq
+  # For a radio, add gnuradio-soapy or gnuradio-uhd. For a GPU, take pytorch-gpu instead.
+  - pytorch-cpu
+  - numpy>=2
+  - scipy
+  - pip
+  - pip:
+      - .[dev]
