@@ -3,7 +3,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
   - gnuradio-core=3.10.12
   - gnuradio-grc
   - gnuradio-qtgui

@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -18,6 +17,7 @@ import pmt
 from gnuradio import blocks, gr, paralimr
 
 import gr_signals
+from metering import seconds_and_megabytes
 from paralimr.recordings import open_recording
 
 RATE = 2.4e6
@@ -50,20 +50,6 @@ def block_verdicts(path):
     return [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
 
 
-def time_and_memory(path):
-    """Through a small process in between, because a child's peak starts at its parent's."""
-    meter = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    start = time.perf_counter()
-    peak = subprocess.check_output(
-        [sys.executable, "-c", meter, *CLASSIFY, path, "--rate", str(RATE)]
-    )
-    return time.perf_counter() - start, int(peak) * 1024 / 1e6
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=10)
@@ -83,7 +69,7 @@ def main():
             with large.open("ab") as file:
                 while file.tell() < size:
                     samples[: int(size - file.tell()) // 8 + 1].tofile(file)
-            seconds, megabytes = time_and_memory(large)
+            seconds, megabytes = seconds_and_megabytes("classify", large, "--rate", RATE)
             print(
                 f"{size / 1e9:g} GB of cf32: {seconds:.1f} s, {size / 8e6 / seconds:.1f} MS/s, "
                 f"peak memory {megabytes:.0f} MB, on {os.cpu_count()} cores"

@@ -48,9 +48,18 @@ def test_cmake(tmp_path):
     assert [path for path in prefix.rglob("*") if path.is_file()] == []
 
 
-def test_pip(tmp_path):
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation"]
-    subprocess.run([*pip, "--ignore-installed", "--prefix", tmp_path / "prefix", ROOT], check=True)
+@pytest.mark.parametrize("source", ["wheel", "git URL"])
+def test_pip(tmp_path, source):
+    def pip(verb, *arguments):
+        options = ["--quiet", "--no-deps", "--no-build-isolation"]
+        subprocess.run([sys.executable, "-m", "pip", verb, *options, *arguments], check=True)
+
+    if source == "wheel":
+        pip("wheel", "--wheel-dir", tmp_path, ROOT)
+    elif not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    package = next(tmp_path.glob("*.whl"), f"git+{ROOT.as_uri()}")
+    pip("install", "--ignore-installed", "--prefix", tmp_path / "prefix", package)
     assert_works_from(tmp_path / "prefix", tmp_path)
 
 

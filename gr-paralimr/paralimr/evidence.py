@@ -6,6 +6,7 @@ import numpy as np
 
 from paralimr.front_end.band import Band
 from paralimr.front_end.search import MIN_WIDTH
+from paralimr.front_end.sighting import Sighting
 from paralimr.front_end.tuner import Piece
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
@@ -22,7 +23,7 @@ _CARRY_SPEECH = ("AM", "FM")
 
 
 class _Carrier(NamedTuple):
-    frequency: float
+    band: Band
     start: int
     stop: int
     keyed: bool
@@ -41,13 +42,17 @@ class Evidence:
         self._carrier: _Carrier | None = None
         self.last = (UNKNOWN, 0.0)
 
-    def with_prefix_test(self, probabilities: np.ndarray, has_prefix: bool) -> np.ndarray:
+    def with_prefix_test(self, probabilities: np.ndarray, sighting: Sighting) -> np.ndarray:
         """Within one window OFDM is filtered noise. Its cyclic prefix shows over many."""
         if NOISE not in self._index or "OFDM" not in self._index:
             return probabilities
         source, target = self._index[NOISE], self._index["OFDM"]
-        if not has_prefix:
+        if probabilities[:, [source, target]].max() < FLOOR:
+            return probabilities
+        if not sighting.has_cyclic_prefix:
             source, target = target, source
+        elif not sighting.is_noise_like:  # OFDM with a preamble or pilots, or any other repeat
+            return probabilities
         moved = probabilities.copy()
         moved[:, target] += moved[:, source]
         moved[:, source] = 0
@@ -70,6 +75,8 @@ class Evidence:
         prior = ((1 - change) * self._belief + change / len(self._belief)) ** CARRY_EXPONENT
         weight = len(probabilities) ** POOLING_EXPONENT
         belief = prior * np.exp(weight * np.log(probabilities + FLOOR).mean(axis=0))
+        if piece.sighting.has_amplitude_sidebands and "CW" in self._index:
+            belief[self._index["CW"]] /= 20  # they can be too faint to see in one window
         self._belief, self._band = belief / belief.sum(), band
         best = int(self._belief.argmax())
         label, confidence = self._card.classes[best], float(self._belief[best])
@@ -86,7 +93,8 @@ class Evidence:
                 self._carrier = None
             return False
         start, keyed = piece.start, False
-        if self._carrier and band.overlaps(Band.around(self._carrier.frequency, 2 * MIN_WIDTH)):
+        band = Band.around(band.centre, max(band.width, MIN_WIDTH))
+        if self._carrier and band.overlaps(self._carrier.band):
             before = self._carrier
             if piece.start == before.stop:
                 start, keyed = (
@@ -97,7 +105,7 @@ class Evidence:
                 keyed = piece.start - before.stop < min(
                     8 * (before.stop - before.start), self._pause
                 )
-        self._carrier = _Carrier(band.centre, start, piece.stop, keyed)
+        self._carrier = _Carrier(band, start, piece.stop, keyed)
         return keyed
 
     def _through_pauses(self, piece: Piece, label: str, confidence: float) -> tuple[str, float]:

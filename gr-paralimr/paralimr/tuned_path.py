@@ -81,9 +81,7 @@ class TunedPath:
         if piece.windows is None:
             yield _verdict(piece, *evidence.last)
             return
-        probabilities = evidence.with_prefix_test(
-            next(all_probabilities), piece.sighting.has_cyclic_prefix
-        )
+        probabilities = evidence.with_prefix_test(next(all_probabilities), piece.sighting)
         # A receiver's gain control can hide a burst's edges, which then show only window by window.
         changes = np.flatnonzero(np.diff(evidence.are_noise(probabilities))) + 1
         count = len(probabilities)

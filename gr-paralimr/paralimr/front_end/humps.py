@@ -96,8 +96,9 @@ class PowerSpectrum:
         best = int(counts.argmax())
         return float(middles[best]) if counts[best] >= max(6, 0.2 * len(levels)) else None
 
-    def occupied(self, humps: list[Hump], floor: float) -> tuple[Band, bool]:
-        """The band that holds nearly all the power of `humps`, and whether it is a bare line."""
+    def occupied(self, humps: list[Hump], floor: float) -> tuple[Band, bool, float | None]:
+        """The band with nearly all the power of `humps`, whether it is a bare line, and the
+        frequency of its carrier if it has a strong one."""
         excess = np.zeros(len(self.powers))
         for hump in humps:
             bins = slice(hump.first, hump.end)
@@ -110,11 +111,12 @@ class PowerSpectrum:
         by_chance = 6 * self.spread * floor * max(outside, 1) ** 0.5
         has_sidebands = sidebands > max(5e-4 * line_power, by_chance)
         is_sharp = excess[max(0, peak - 1) : peak + 2].sum() > 0.9 * line_power
-        if has_sidebands and is_sharp and line_power > sidebands:
+        carrier = self.band(peak, peak + 1).centre if is_sharp and line_power > sidebands else None
+        if has_sidebands and carrier is not None:
             excess[line] *= sidebands / line_power  # else a carrier would hide its modulation
         shares = np.concatenate([[0], np.cumsum(excess)]) / excess.sum()
         first, end = np.interp([TAIL_SHARE, 1 - TAIL_SHARE], shares, np.arange(len(shares)))
-        return self.band(first, end), bool(is_sharp and not has_sidebands)
+        return self.band(first, end), bool(is_sharp and not has_sidebands), carrier
 
     def _edge_level(self, floor: float) -> float:
         return max(floor * max(1.3, 1 + 1.5 * self.spread), DYNAMIC_RANGE * self.smooth.max())

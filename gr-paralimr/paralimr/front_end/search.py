@@ -8,6 +8,7 @@ import numpy as np
 from paralimr.front_end import statistics
 from paralimr.front_end.band import Band
 from paralimr.front_end.humps import Hump, PowerSpectrum
+from paralimr.front_end.sidebands import find_sidebands
 from paralimr.front_end.spectrum import Spectrum
 
 MIN_WIDTH = 0.00115
@@ -25,6 +26,8 @@ class Signal(NamedTuple):
     power: float
     noise_density: float
     is_line: bool
+    carrier: float | None
+    has_amplitude_sidebands: bool = False
 
     @property
     def snr_db(self) -> float | None:
@@ -38,8 +41,17 @@ def strongest_signal(spectrum: Spectrum, limits: Band, followed: Band | None) ->
     signal, faint_partners = _zoom(spectrum, limits, followed, with_faint=False)
     # Faint partners are a bare carrier's sidebands, but a modulated signal's clipping products.
     if signal and signal.is_line and faint_partners:
-        return _zoom(spectrum, limits, followed, with_faint=True)[0]
-    return signal
+        signal = _zoom(spectrum, limits, followed, with_faint=True)[0]
+    if signal is None or signal.carrier is None:
+        return signal
+    width = max(signal.band.width, 4 * MIN_WIDTH, 100 / len(spectrum))
+    sidebands = find_sidebands(spectrum, signal.carrier, width, signal.room)
+    if sidebands is None or sidebands.width < 1.5 * signal.band.width:
+        return signal
+    band = Band.around(signal.carrier, sidebands.width)
+    return signal._replace(
+        band=band, is_line=False, has_amplitude_sidebands=sidebands.vary_amplitude
+    )
 
 
 def _zoom(
@@ -87,7 +99,7 @@ class _Search:
         if self._floor_is_sidebands(parts, floor):
             floor /= 4
             parts = humps = [Hump(0, len(self.powers.powers), float(self.powers.powers.sum()), 1)]
-        band, is_line = self.powers.occupied(parts, floor)
+        band, is_line, carrier = self.powers.occupied(parts, floor)
         is_line = is_line and self._is_steady(band)
         low, high = band.centre - 0.5, band.centre + 0.5
         for hump in humps:
@@ -98,7 +110,7 @@ class _Search:
                 elif edges.centre > band.high:
                     high = min(high, max(edges.low, band.high))
         power = sum(part.power for part in parts)
-        return Signal(band, Band(low, high), power, floor / self.powers.bin_width, is_line)
+        return Signal(band, Band(low, high), power, floor / self.powers.bin_width, is_line, carrier)
 
     def _band(self, hump: Hump) -> Band:
         return self.powers.band(hump.first, hump.end)

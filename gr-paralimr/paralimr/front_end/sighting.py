@@ -29,6 +29,7 @@ class Sighting:
     """In the stream's own scale."""
     snr_db: float | None
     is_line: bool
+    has_amplitude_sidebands: bool
     dc_power: float
     """Of the mean where that is the signal's own carrier, else 0."""
     baseband: Baseband
@@ -48,9 +49,7 @@ class Sighting:
     @cached_property
     def has_cyclic_prefix(self) -> bool:
         samples_per_cycle = self.baseband.rate / self.tuned_width
-        return self.is_noise_like and statistics.has_cyclic_prefix(
-            self.baseband.samples, samples_per_cycle
-        )
+        return statistics.has_cyclic_prefix(self.baseband.samples, samples_per_cycle)
 
 
 def look(
@@ -82,6 +81,7 @@ def look(
         power=(signal.power if signal else float(power_of(baseband.samples).mean())) * peak**2,
         snr_db=signal.snr_db if signal else None,
         is_line=bool(signal and signal.is_line),
+        has_amplitude_sidebands=bool(signal and signal.has_amplitude_sidebands),
         dc_power=abs(spectrum.dc * peak) ** 2 if spectrum.keeps_dc else 0.0,
         baseband=baseband,
         bursts=[
@@ -99,7 +99,9 @@ def _search(
     followed_band = followed.band if followed else None
     dc_power = abs(spectrum.dc) ** 2
     may_be_carrier = limits.low < 0 < limits.high and dc_power > 0
-    if not (may_be_carrier and followed and 0.5 < followed.dc_power / (dc_power * peak**2) < 2):
+    # In a pause, all of an FM signal's power goes to its carrier.
+    was_carrier = followed and 0 < followed.dc_power / 2 < dc_power * peak**2 < 2 * followed.power
+    if not (may_be_carrier and was_carrier):
         signal = strongest_signal(spectrum, limits, followed_band)
         if not (may_be_carrier and signal and dc_power > 0.1 * signal.power):
             return spectrum, signal

@@ -41,7 +41,10 @@ def take_turns(one: np.ndarray, other: np.ndarray) -> bool:
 def is_in_step_with(samples: np.ndarray, carrier: complex) -> bool:
     """Whether `samples` are the sidebands of AM or FM on this carrier at zero frequency."""
     turned = samples * np.complex64(carrier.conjugate() / abs(carrier))
-    return bool(abs(np.mean(turned * turned).real) > 0.4 * power_of(samples).mean())
+    if abs(np.mean(turned * turned).real) > 0.4 * power_of(samples).mean():
+        return True
+    # A spike always makes the envelope vary more. Deep FM's own carrier steadies it.
+    return bool(power_of(turned + np.float32(abs(carrier))).var() < power_of(turned).var())
 
 
 def has_cyclic_prefix(samples: np.ndarray, samples_per_cycle: float) -> bool:
@@ -52,8 +55,10 @@ def has_cyclic_prefix(samples: np.ndarray, samples_per_cycle: float) -> bool:
         return False
     spectrum = power_of(fft.fft(samples, fft.next_fast_len(count * 3 // 2)))
     products = np.abs(fft.rfft(spectrum))
-    strengths = products[lags] / np.sqrt(count - lags)
+    chance = np.median(products[lags] / np.sqrt(count - lags))
+    ringing = products[0] * samples_per_cycle / (2 * lags)  # of any band with sharp edges
+    strengths = (products[lags] - ringing) / np.sqrt(count - lags)
     best = int(strengths.argmax())
     # The median stands for chance, and rises with any tone. A share near 1 is a looped file.
     share = products[lags[best]] / products[0] * count / (count - lags[best])
-    return bool(strengths[best] > 4.8 * np.median(strengths) and share < 0.45)
+    return bool(strengths[best] > 4.6 * chance and share < 0.45)
