@@ -57,3 +57,14 @@ def test_the_invariant_encoder_is_blind_to_carrier_phase():
     assert not torch.allclose(turned, windows, atol=0.1)
     assert torch.allclose(network.features(turned), network.features(windows), atol=1e-4)
     assert network.features(windows).std(dim=0).max() > 1e-3
+
+
+def test_low_snrs_are_drawn_more_often_without_favouring_a_class():
+    labels, snrs = torch.arange(3000) // 2000, torch.tensor([-4.0, 30.0]).repeat(1500)
+    snrs[2000:] = 30
+    pool = Pool(
+        Examples(torch.ones(3000, 2, 32), labels, snrs), Examples.empty(32), 2, labels.device
+    )
+    rows = pool.shuffled_rows(balance=0, low_snr_emphasis=2)
+    assert (labels[rows] == 0).sum().item() == pytest.approx(2000, abs=40)
+    assert (snrs[rows] == -4).sum().item() == pytest.approx(1500, abs=40)

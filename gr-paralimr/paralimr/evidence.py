@@ -80,6 +80,8 @@ class Evidence:
         self._belief, self._band = belief / belief.sum(), band
         best = int(self._belief.argmax())
         label, confidence = self._card.classes[best], float(self._belief[best])
+        if confidence < 0.5 and NOISE in self._index and piece.sighting.is_surely_noise:
+            label = NOISE
         if confidence < self._card.min_confidence and label != NOISE:
             label = UNKNOWN
         label, confidence = self._through_pauses(piece, label, confidence)

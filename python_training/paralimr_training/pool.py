@@ -86,10 +86,12 @@ class Pool:
         weights = self._weights ** (1 - balance) * (self.class_sizes > 0)
         return weights / weights.sum()
 
-    def shuffled_rows(self, balance: float) -> Tensor:
+    def shuffled_rows(self, balance: float, low_snr_emphasis: float = 0) -> Tensor:
         """One pass over a shard, with the classes in `class_shares`."""
-        labels, count = self._examples.labels, self.draws_per_shard
-        repeats = (self.class_shares(balance) * count / self.class_sizes.clamp(min=1))[labels]
+        (_, labels, snrs), count = self._examples, self.draws_per_shard
+        weights = 1 + low_snr_emphasis * 2 ** ((snrs.min() - snrs).double() / 2)
+        weights /= torch.bincount(labels, weights)[labels]
+        repeats = (self.class_shares(balance) * count)[labels] * weights
         # Systematic sampling: every row comes up its fair number of times, rounded up or down.
         shuffled = torch.randperm(len(self))
         marks = torch.arange(count) + 0.5

@@ -29,6 +29,8 @@ class Recipe:
     """Make each window anew from a cleaner one of its class, with as much noise as it had."""
     balance: float = 0.0
     """0 draws windows evenly and 1 classes evenly; above 0, logits are adjusted for the rest."""
+    low_snr_emphasis: float = 0.0
+    """Within a class, the lowest SNR is drawn this much more often; the extra halves every 2 dB."""
     # Optimiser
     optimizer: Literal["sgd", "adamw"] = "sgd"
     schedule: Literal["step", "cycle"] = "step"
@@ -121,6 +123,7 @@ def fast() -> Recipe:
         rolling=True,
         renoising=True,
         balance=0.5,
+        low_snr_emphasis=2.0,
         herding="snr",
         optimizer="adamw",
         schedule="cycle",
@@ -142,6 +145,7 @@ def live() -> Recipe:
         encoder="spectral",
         rolling=False,
         renoising=False,
+        low_snr_emphasis=0.0,
         herding="class",
         reconstruction="original",
         epochs=8,

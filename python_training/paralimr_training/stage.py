@@ -78,7 +78,7 @@ def train_stage(
             started = time.perf_counter()
             alpha.fill_(recipe.reconstruction_weight * losses.alpha(epoch, epochs, first_stage))
             loss_sum.zero_()
-            own_batches = _batches(pool, recipe.balance, batch_size, (seed, stage), epoch)
+            own_batches = _batches(pool, recipe, batch_size, (seed, stage), epoch)
             for batch, own_rows in enumerate(own_batches):
                 progress = (epoch * batches + batch) / (epochs * batches)
                 rate.fill_(peak_rate * learning_rate_factor(recipe.schedule, progress))
@@ -99,14 +99,14 @@ def train_stage(
 
 
 def _batches(
-    pool: Pool, balance: float, batch_size: int, key: tuple[int, int], epoch: int
+    pool: Pool, recipe: Recipe, batch_size: int, key: tuple[int, int], epoch: int
 ) -> Iterator[torch.Tensor]:
     """This process's part of each batch of an epoch."""
     own_size = batch_size // team.size()
     for turn in range(epoch * pool.shard_count, (epoch + 1) * pool.shard_count):
         pool.load_shard(turn)
         seed_everything(*key, turn + 1)
-        order = pool.shuffled_rows(balance).to(pool.labels.device)
+        order = pool.shuffled_rows(recipe.balance, recipe.low_snr_emphasis).to(pool.labels.device)
         if team.rank():
             seed_everything(*key, turn + 1, team.rank())  # the same order, but its own augmentation
         for start in range(0, len(order) - batch_size + 1, batch_size):

@@ -61,4 +61,6 @@ def has_cyclic_prefix(samples: np.ndarray, samples_per_cycle: float) -> bool:
     best = int(strengths.argmax())
     # The median stands for chance, and rises with any tone. A share near 1 is a looped file.
     share = products[lags[best]] / products[0] * count / (count - lags[best])
-    return bool(strengths[best] > 4.6 * chance and share < 0.45)
+    # Noise passes k times its median with odds of 2^-k² at each lag: here, 2^-14 at any.
+    needed = (np.log2(len(lags) / samples_per_cycle) + 14) ** 0.5
+    return bool(strengths[best] > needed * chance and share < 0.45)

@@ -37,7 +37,7 @@ def invariant(window: int, blocks: int) -> Architecture:
         widths=(32, 48) if window < 512 else (32, 48, 64),
         blocks=blocks,
         scaling="rms",
-        stem_kernel=16,
+        stem_kernel=24,
         stem_stride=4,
         filters=8,
     )
