@@ -29,7 +29,7 @@ def channel(samples_per_symbol):
     graph, sink = gr.top_block(), blocks.vector_sink_c()
     graph.connect(
         blocks.vector_source_b(rng.integers(256, size=1 << 19).tolist(), True),
-        digital.generic_mod(digital.constellation_qpsk().base(), False, samples_per_symbol),
+        digital.generic_mod(digital.psk_constellation(4).base(), False, samples_per_symbol),
         blocks.rotator_cc(2 * np.pi / 8),
         blocks.head(8, LENGTH),
         sink,

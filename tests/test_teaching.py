@@ -159,7 +159,10 @@ def test_train_from_a_trained_model_adds_only_what_is_new(
         tmp_path / "run",
         *TINY_TRAINING[4:],
     ]
-    assert "already has every class" in refusal("train", *options, "--order", "BPSK,GFSK")
+    command("train", *options, "--order", "BPSK,GFSK", "--out", tmp_path / "more")
+    before, after = (load_model(run / "model.pt").card for run in (tiny_run, tmp_path / "more"))
+    assert after.classes == before.classes
+    assert after.provenance["weights"] != before.provenance["weights"]
     assert "takes tuned windows" in refusal("train", *options, "--from", "live")
     command("train", *options, "--order", "BPSK,WBFM,CPFSK", "--stages", "1,1")
     stages = load_model(tmp_path / "run" / "model.pt").card.provenance["stages"]

@@ -31,7 +31,7 @@ python_with_gnuradio() {
 
 if ! python=$(python_with_gnuradio); then
     echo "No Python here has GNU Radio."
-    apt_install gnuradio python3-venv
+    apt_install gnuradio gir1.2-gtk-3.0 python3-venv  # Companion needs GTK, but only recommends it
     python=$(python_with_gnuradio)
 fi
 "$python" -c 'import ensurepip' 2>/dev/null || apt_install python3-venv

@@ -84,7 +84,7 @@ class Evidence:
             label = NOISE
         if confidence < self._card.min_confidence and label != NOISE:
             label = UNKNOWN
-        label, confidence = self._through_pauses(piece, label, confidence)
+        label, confidence = self._through_pauses(piece, label, confidence, probabilities)
         self.last = ("OOK" if self._is_keyed(piece, band, label) else label, confidence)
         return self.last
 
@@ -110,14 +110,18 @@ class Evidence:
         self._carrier = _Carrier(band, start, piece.stop, keyed)
         return keyed
 
-    def _through_pauses(self, piece: Piece, label: str, confidence: float) -> tuple[str, float]:
+    def _through_pauses(
+        self, piece: Piece, label: str, confidence: float, probabilities: np.ndarray
+    ) -> tuple[str, float]:
         if not piece.continues:
             self._speech = None
         if label in _CARRY_SPEECH and confidence > 0.7:
             self._speech = (label, confidence, piece.stop)
         elif self._speech and piece.start - self._speech[2] < self._pause:
             # The first and last breath of speech in a window are easily taken for something else.
-            if label == "CW" or confidence <= 0.7:
+            fitting = [self._index[n] for n in ("CW", *_CARRY_SPEECH) if n in self._index]
+            may_be_speech = probabilities[:, fitting].sum(axis=1).max() > 0.3
+            if label == "CW" or (confidence <= 0.7 and may_be_speech):
                 return self._speech[:2]
             self._speech = None
         return label, confidence

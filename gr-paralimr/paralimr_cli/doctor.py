@@ -81,6 +81,8 @@ print("a flowgraph runs")
     Check(
         "Companion",
         """
+import gi
+gi.require_version("Gtk", "3.0")
 from gnuradio import gr
 from gnuradio.grc.core.platform import Platform
 from paralimr_cli.companion import blocks_folder, companion_program
@@ -90,7 +92,8 @@ platform.build_library([str(blocks_folder())] + platform.config.block_paths)
 assert "paralimr_classifier" in platform.blocks, "the block definitions are missing"
 print("paralimr companion finds the blocks in", blocks_folder())
 """,
-        f"install Companion (Debian: gnuradio; conda: gnuradio-grc), or {REINSTALL}",
+        "install Companion (Debian: gnuradio and gir1.2-gtk-3.0; conda: gnuradio-grc); if the "
+        f"definitions are missing, {REINSTALL}",
         needs="GNU Radio",
     ),
     Check(

@@ -17,12 +17,13 @@ def plan_stages(
 ) -> Stages:
     """`order` is "trained", "printed" or class names with commas, which may leave classes out.
 
-    `known` are the classes of a model to go on from, which get no stage.
+    `known` are the classes of a model to go on from, which get no stage. If the dataset has no
+    others, the plan is one stage without new classes, for more examples of those.
     """
     classes = _ordered_classes(dataset, order)
     classes = [name for name in classes if class_key(name) not in map(class_key, known)]
     if known and not classes:
-        raise ParalimrError(f"the model already has every class of {dataset.path}")
+        return ((),)
     if not known and len(classes) < 2:
         raise ParalimrError("training needs at least two classes, or a model to go on --from")
     sizes = sizes or ((len(classes),) if known else _default_sizes(len(classes), dataset))

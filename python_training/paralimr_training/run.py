@@ -203,11 +203,12 @@ class Run:
         title = f"stage {stage}/{len(self.settings.stages)}"
         if self.recipe.joint:
             previous, stage = self._untrained(len(classes)), 1
-        old_count, memory = len(previous.classes), self._memory(previous)
-        new, validation = (part.of_classes(old_count, len(classes)) for part in self.parts[:2])
+        added, memory = classes[len(previous.classes) :], self._memory(previous)
+        first = len(previous.classes) if added else 0
+        new, validation = (part.of_classes(first, len(classes)) for part in self.parts[:2])
         shards = Shards(new, self.recipe.memory_gigabytes)
         console.print(
-            f"{title}: {', '.join(classes[old_count:])}; {len(new):,} windows"
+            f"{title}: {', '.join(added) or 'no new class'}; {len(new):,} windows"
             + f" in {shards.count} parts" * (shards.count > 1)
             + f" and {len(memory.labels):,} exemplars, on {self.device}"
         )
@@ -258,6 +259,8 @@ class Run:
                 f"windows must be a multiple of {stride} samples from 32 to {MAX_WINDOW}, "
                 f"not {window}"
             )
+        if not len(self.parts[TRAIN]) and not any(self.settings.stages):
+            raise ParalimrError(f"{self.dataset.path} has no training windows at the chosen SNRs")
         for label, name in list(enumerate(self.classes))[len(self.first_state.classes) :]:
             counts = [np.sum(part.labels == label) for part in self.parts]
             if not all(counts):

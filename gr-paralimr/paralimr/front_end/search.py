@@ -160,10 +160,11 @@ class _Search:
         between = [self.powers.band(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
         top, rest = self._samples(whole, [*map(self._band, humps)]), self._samples(whole, between)
         cycles = len(rest) * sum(band.width for band in between) / whole.width
-        # A long hump over half the band is nearly always the receiver's own filter.
-        is_filter = whole.width > 0.45 and cycles > 2000
+        # A long hump over half the band, or with a cliff round it, is the receiver's own filter.
+        is_filter = (whole.width > 0.45 or level > 1e4 * floor) and cycles > 2000
         slack, most_kurtosis = (0.35, 4) if is_filter else (0.15, 2.15 + 2 / (cycles + 1) ** 0.5)
-        if cycles < 150 or not 1.85 < statistics.kurtosis(rest) < most_kurtosis:
+        least_kurtosis = 1.7 if is_filter else 1.85  # a limiter steadies even noise
+        if cycles < 150 or not least_kurtosis < statistics.kurtosis(rest) < most_kurtosis:
             return None
         if abs(statistics.coupling(top, rest) - 1) > slack:
             return None

@@ -12,8 +12,8 @@ def programme(
 ) -> np.ndarray:
     """Sound with a peak near 1."""
     # Sent as SSB, a steady tone is a carrier and hiss is noise.
-    odds = (8, 0, 1.5, 0, 0.5) if for_ssb else (5, 2.5, 1.5, 1.5, 0.7)
-    sound = pick(rng, (speech, tones, music, hiss, modem), odds)(rng, length, top)
+    odds = (8, 0, 1.5, 0, 0.5, 0) if for_ssb else (5, 2.5, 1.5, 1.5, 0.7, 2.5)
+    sound = pick(rng, (speech, tones, music, hiss, modem, buzz), odds)(rng, length, top)
     sound = sound / (np.abs(sound).max() + 1e-9)
     if rng.random() < 0.25:  # a speech processor
         sound = _filtered(np.tanh(sound * rng.uniform(1.5, 5)), top / 40, top, 8)
@@ -64,6 +64,17 @@ def tones(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
     frequencies = top * np.r_[rng.uniform(0.4, 1), rng.uniform(0.08, 1, count - 1)]
     angles = 2 * np.pi * (frequencies[:, None] * np.arange(length) + rng.random((count, 1)))
     return rng.uniform(0.3, 1, count) @ pulses.phasor(angles).real
+
+
+def buzz(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
+    """One held note, rich in harmonics: a long vowel, an alarm or a vocoder."""
+    pitch = top * log_uniform(rng, 0.025, 0.12)
+    turns = length * pitch / log_uniform(rng, 8, 100)
+    cycles = np.cumsum(pitch * np.exp(rng.uniform(0, 0.15) * wander(rng, length, turns)))
+    phase = (cycles + rng.random()) % 1
+    wave = phase - 0.5 if rng.random() < 0.7 else (phase < rng.uniform(0.05, 0.5)) - 0.25
+    swell = np.exp(rng.uniform(0, 0.5) * wander(rng, length, turns))
+    return _filtered(rng.choice([-1, 1]) * wave * swell, top * rng.uniform(0.06, 0.15), top, 8)
 
 
 def music(rng: np.random.Generator, length: int, top: float) -> np.ndarray:

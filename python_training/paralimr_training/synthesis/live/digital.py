@@ -102,6 +102,11 @@ def ook(rng: np.random.Generator, cycles: int) -> Emission:
         settling = np.exp(-np.maximum(age, 0) / (SPS * log_uniform(rng, 0.1, 3)))
         samples = samples * (1 + rng.uniform(-0.3, 0.6) * settling).astype(np.float32)
         samples *= pulses.phasor(rng.normal(0, log_uniform(rng, 0.3, 4)) * settling)
+    if rng.random() < 0.2:  # an unlocked oscillator wanders further than the keying is wide
+        reach = log_uniform(rng, 0.1, 1.5) / SPS
+        frequency = wander(rng, len(samples), log_uniform(rng, 0.5, len(chips) / 6))
+        samples = samples * pulses.frequency_modulate(np.pi * reach * frequency)
+        bandwidth += reach
     return Emission(samples, bandwidth, np.convolve(np.diff(chips) != 0, np.ones(15), "same") > 0)
 
 
