@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from foreign_models import WhichIsLouder
 from paralimr import ParalimrError, Recognizer, load_model
 from paralimr.engines import open_engine
+from paralimr.engines.cuda_engine import halve_trunks
+from paralimr.engines.torchscript_engine import load_module
 from paralimr.windows import as_planes
 from support import ROOT, replica_stream, save_torchscript, two_bursts, with_entry_changed
 
@@ -107,3 +109,15 @@ def test_a_run_loads_no_torch_opens_no_socket_and_leaves_nothing_at_home(tmp_pat
     assert [
         path for path in home.rglob("*") if "gnuradio" not in str(path) and path.is_file()
     ] == []
+
+
+@pytest.mark.parametrize("name", ["rml2016", "live"])
+def test_the_gpu_engines_half_precision_agrees_at_any_gain(name):
+    model = load_model(name)
+    whole, halved = load_module(model.archive, "cpu"), load_module(model.archive, "cpu")
+    halve_trunks(halved)
+    assert torch.float16 in {weight.dtype for weight in halved.parameters()}
+    windows = as_planes(replica_stream(["BPSK", "GFSK"], 16).reshape(-1, model.card.window))
+    for gain in (1e-20, 1e9):
+        scaled = torch.from_numpy(windows * gain)
+        assert torch.allclose(halved(scaled).softmax(1), whole(scaled).softmax(1), atol=0.02)

@@ -127,7 +127,7 @@ def fast() -> Recipe:
         herding="snr",
         optimizer="adamw",
         schedule="cycle",
-        epochs=16,
+        epochs=24,
         min_steps=2000,
         learning_rate=0.012,
         later_learning_rate=0.01,

@@ -50,14 +50,19 @@ class _Lane:
         logits[:] = self._output.numpy()[: len(logits)]
 
 
+def halve_trunks(module: torch.nn.Module) -> None:
+    """Only the convolutions go to float16: scaling and the views would overflow."""
+    for name, part in module.named_modules():
+        if name.endswith("trunk"):
+            part.half()
+
+
 class CudaEngine:
     def __init__(self, archive: bytes, card: ModelCard, device: str) -> None:
         self.name = f"torchscript {device} {card.gpu_precision}"
         self._module = load_module(archive, device)  # the graphs read its weights in place
         if card.gpu_precision == "float16":
-            for name, part in self._module.named_modules():
-                if name.endswith("trunk"):  # scaling and the views would overflow
-                    part.half()
+            halve_trunks(self._module)
         self._class_count = len(card.classes)
         with torch.cuda.device(device):
             self._lanes = [_Lane(self._module, card, torch.device(device)) for _ in range(LANES)]
