@@ -103,9 +103,9 @@ def five_classes(folder, _data):
 
 
 def real_signals(folder, data):
-    paralimr_command("generate", "live", "--per-class", 1000, out=folder / "live.h5")
+    paralimr_command("generate", "live", "--per-class", 800, "--seed", 1, out=folder / "live.h5")
     order = ",".join(name for name in CLASSES if name != "4FSK")
-    options = ["--data", folder / "live.h5", "--order", order, "--per-class", 500, "--epochs", 2]
+    options = ["--data", folder / "live.h5", "--order", order, "--epochs", 2]
     paralimr_command("train", *options, out=folder / "no-4fsk")
     base, model = folder / "no-4fsk" / "model.pt", folder / "dmr.pt"
     paralimr_command(

@@ -106,6 +106,10 @@ def test_companion_starts_in_this_python_with_the_blocks(tmp_path, monkeypatch, 
     started = []
     monkeypatch.setattr(os, "execve", lambda *arguments: started.append(arguments))
     monkeypatch.chdir(tmp_path)
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert "needs a screen" in refusal("companion")
+    monkeypatch.setenv("DISPLAY", ":99")
     command("companion", "playground")
     Path("playground.grc").write_text("the user's changes")
     command("companion", "playground")

@@ -136,3 +136,21 @@ def test_the_long_fft_is_numpys(length, first, end):
     samples = noise(length)
     expected = np.fft.fft(samples, norm="forward").take(np.arange(first, end), mode="wrap")
     assert np.allclose(Bins(samples).between(first, end), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("chip", "level"), [(20, 0.1), (100, 0.01), (200, 0.05), (500, 0.02)])
+def test_clean_slow_keying_is_one_burst_at_its_own_width(chip, level):
+    keying = np.repeat(np.random.default_rng(0).integers(2, size=90_000 // chip), chip)
+    found = signals_of(in_noise(20_000, keying * tone(len(keying), 0.32), 20_000, level=level))
+    assert sum(not piece.continues for piece in found) <= 2
+    assert max(piece.sighting.band.width for piece in found) < 6 / chip
+
+
+def test_sidebands_under_the_noise_are_found_and_a_bare_carrier_has_none():
+    sound = signal.lfilter(*signal.butter(6, 0.1), noise(30_000, seed=1).real)
+    bare, modulated = (
+        signals_of(in_noise((1 + depth * sound / sound.std()) * tone(30_000, 0.2), level=0.7))[0]
+        for depth in (0, 0.15)
+    )
+    assert (bare.sighting.is_line, modulated.sighting.has_amplitude_sidebands) == (True, True)
+    assert modulated.sighting.band.width > 0.03

@@ -11,7 +11,8 @@ from support import noise, tone
 
 
 def verdict_tag(start, label, **details):
-    return tag(start, "modulation_info", {"label": label, "sample_start": start, **details})
+    verdict = {"label": label, "sample_start": start, "time": 0.0, **details}
+    return tag(start, "modulation_info", verdict)
 
 
 def through(gate, samples, tags, chunk=4096):
@@ -62,6 +63,22 @@ def test_each_signal_is_centred_filtered_and_resampled(bandwidth, neighbour):
         assert np.abs(part - tone(4800, 1e3 / 48e3))[200:-200].max() < 0.01
     assert [offset for offset, key, _ in found if key == "modulation_info"] == [0, 2400, 4800]
     assert {(0, "rx_rate", 48e3), (0, "rx_freq", 1.002e8)} <= {f for f in found if "rx_" in f[1]}
+    assert [f[2]["frequency_offset"] for f in found if f[1] == "modulation_info"] == [0, 500, 0]
+
+
+def test_skipped_samples_do_not_pass_and_each_span_gets_its_time():
+    tags = [tag(0, "rx_time", (7, 0.5)), verdict_tag(0, "noise"), verdict_tag(10, "FM")]
+    tags += [tag(30, "modulation_skipped", 40), verdict_tag(70, "FM")]
+    passed, found = through(paralimr.gate("FM", 100), np.arange(100), tags)
+    assert passed.real.tolist() == [*range(10, 30), *range(70, 100)]
+    times = [(offset, round(sum(value), 6)) for offset, key, value in found if key == "rx_time"]
+    assert times == [(0, 7.6), (20, 8.2)]
+
+
+def test_it_stops_rather_than_filter_out_a_signal_whose_place_is_unknown(capfd):
+    tags = [tag(0, "modulation_info", {"label": "FM"})]
+    assert not len(through(paralimr.gate("FM", 1e6, 1e5), noise(9000), tags)[0])
+    assert "needs a sample_rate" in "".join(capfd.readouterr())
 
 
 def test_nan_does_not_spoil_what_follows():

@@ -95,6 +95,7 @@ def test_a_band_of_fm_stations(tmp_path):
 def test_the_demo_is_right_about_everything():
     output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
     assert output.splitlines()[-1] == "8 of 8 right"
+    assert len(output.splitlines()) < 25  # no label flickers
 
 
 def test_the_toolkit_makes_a_tuned_model(tmp_path, command):

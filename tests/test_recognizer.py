@@ -96,3 +96,19 @@ def test_tuning_can_be_overridden_either_way():
 def test_bad_settings(settings, cause):
     with pytest.raises(ParalimrError, match=cause):
         Recognizer(**settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"frequency": "433M"},
+        {"sample_rate": "2M"},
+        {"sample_rate": None},
+        {"band": 5e3},
+        {"band": (-9, 9)},
+    ],
+    ids=str,
+)
+def test_a_setting_that_makes_no_sense_is_refused(settings):
+    with pytest.raises(ParalimrError, match=next(iter(settings)).replace("_", " ")):
+        Recognizer(**settings)

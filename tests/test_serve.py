@@ -181,3 +181,11 @@ def test_bad_addresses(refusal):
 
 def test_it_binds_to_loopback_by_default(command):
     assert "[default: tcp://127.0.0.1:5556]" in " ".join(command("serve", "--help").split())
+
+
+def test_a_new_sender_does_not_inherit_the_last_ones_frequency():
+    retune = pmt.serialize_str(pmt.intern("rx_freq")) + pmt.serialize_str(pmt.from_double(1e8))
+    first = framed(two_bursts(), 0, bytes(8) + retune + bytes([pmt_codec.FALSE]), 1)
+    frames = [first, None, framed(two_bursts(), 0), None]
+    messages = messages_about(frames, Recognizer(sample_rate=1e5, emit="change", device="cpu"))
+    assert ["frequency" in m for m in messages if m.get("label") == "BPSK"] == [True, False]

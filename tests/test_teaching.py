@@ -159,12 +159,16 @@ def test_train_from_a_trained_model_adds_only_what_is_new(
         tmp_path / "run",
         *TINY_TRAINING[4:],
     ]
-    command("train", *options, "--order", "BPSK,GFSK", "--out", tmp_path / "more")
-    before, after = (load_model(run / "model.pt").card for run in (tiny_run, tmp_path / "more"))
+    assert "already has every class" in refusal("train", *options, "--order", "BPSK,GFSK")
+    assert "give --seed 0" in refusal("train", *options, "--seed", 1)
+    command("train", *options, "--from", "rml2016", "--epochs", 1, "--out", tmp_path / "more")
+    before, after = (load_model(name).card for name in ("rml2016", tmp_path / "more/model.pt"))
     assert after.classes == before.classes
     assert after.provenance["weights"] != before.provenance["weights"]
     assert "takes tuned windows" in refusal("train", *options, "--from", "live")
     command("train", *options, "--order", "BPSK,WBFM,CPFSK", "--stages", "1,1")
+    (entry,) = json.loads((tmp_path / "run" / "report.json").read_bytes())["entries"]
+    assert [len(stage["classes"]) for stage in entry["confusion"]] == [4, 5, 6]
     stages = load_model(tmp_path / "run" / "model.pt").card.provenance["stages"]
     assert stages == [["BPSK", "GFSK"], ["AM-SSB"], ["PAM4"], ["WBFM"], ["CPFSK"]]
 

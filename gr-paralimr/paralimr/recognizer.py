@@ -2,6 +2,7 @@
 
 import math
 import os
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,7 +50,7 @@ class Recognizer:
         if emit not in ("change", "every"):
             raise ParalimrError(f'emit must be "change" or "every", not {emit!r}')
         self.sample_rate = _checked_rate(sample_rate)
-        self.frequency = frequency
+        self.frequency = _checked_frequency(frequency)
         self.position = 0
         """The number of the next sample to be pushed."""
         self.model = model if isinstance(model, Model) else load_model(model)
@@ -88,6 +89,7 @@ class Recognizer:
     ) -> list[Verdict]:
         """Flush, then apply what is given from the next sample on. `time` is that sample's."""
         rate = self.sample_rate if sample_rate is None else _checked_rate(sample_rate)
+        frequency = _checked_frequency(frequency)
         search_limits(self._band, rate)
         verdicts = self._in_real_units(self._path.flush())
         if time is None:
@@ -96,7 +98,7 @@ class Recognizer:
             self._clock = (self.position, float(time))
         self.sample_rate = rate
         if frequency is not None:
-            self.frequency = float(frequency)
+            self.frequency = frequency
         self._path = self._new_path()
         return verdicts
 
@@ -162,12 +164,21 @@ def _checked_band(band: tuple[float, float] | None, tuning: bool) -> Band | None
         return None
     if not tuning:
         raise ParalimrError("a search band needs tuning, which is off for this model")
-    if len(band) != 2 or not band[0] < band[1]:
+    is_pair = np.shape(band) == (2,) and all(isinstance(edge, Real) for edge in band)
+    if not is_pair or not band[0] < band[1]:
         raise ParalimrError(f"the band must be a low and a higher frequency, not {band}")
     return Band(*map(float, band))
 
 
+def _checked_frequency(frequency: float | None) -> float | None:
+    if frequency is not None and not (isinstance(frequency, Real) and math.isfinite(frequency)):
+        raise ParalimrError(f"the frequency must be a number of hertz or None, not {frequency!r}")
+    return None if frequency is None else float(frequency)
+
+
 def _checked_rate(sample_rate: float) -> float:
-    if not 0 <= sample_rate < math.inf:
-        raise ParalimrError(f"the sample rate must be positive, or 0 if unknown, not {sample_rate}")
+    if not (isinstance(sample_rate, Real) and 0 <= float(sample_rate) < math.inf):
+        raise ParalimrError(
+            f"the sample rate must be a positive number, or 0 if unknown, not {sample_rate!r}"
+        )
     return float(sample_rate)

@@ -1,7 +1,6 @@
 """paralimr companion"""
 
 import os
-import re
 import shutil
 import site
 import sys
@@ -53,6 +52,10 @@ def companion(arguments: tuple[str, ...]) -> None:
     if program is None or blocks_folder() is None:
         missing = "gnuradio-companion" if program is None else "the block definitions"
         raise ParalimrError(f"cannot find {missing}; paralimr doctor gives the fix")
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        raise ParalimrError(
+            "Companion needs a screen, and DISPLAY is not set; over SSH, use ssh -X"
+        )
     # Companion runs flowgraphs with the interpreter that started it.
     command = [sys.executable, program, *map(_flowgraph, arguments)]
     os.execve(sys.executable, command, companion_environment())
@@ -60,13 +63,13 @@ def companion(arguments: tuple[str, ...]) -> None:
 
 def _flowgraph(argument: str) -> str:
     """An example opens as a copy here, since Companion writes beside the file that it runs."""
-    if not re.fullmatch(r"\w+", argument) or Path(argument).is_file():
+    if argument.startswith("-") or Path(argument).is_file():
         return argument
-    copy = Path(f"{argument}.grc")
+    copy = Path(argument.removesuffix(".grc") + ".grc")
     if not copy.exists():
         examples = _installed("examples", "share/gnuradio/examples/paralimr", "playground.grc")
         names = sorted(path.stem for path in examples.glob("*.grc")) if examples else []
-        if examples is None or argument not in names:
+        if examples is None or str(copy.with_suffix("")) not in names:
             raise ParalimrError(f"{argument} is neither a file nor one of {', '.join(names)}")
         shutil.copyfile(examples / copy.name, copy)
     return str(copy)

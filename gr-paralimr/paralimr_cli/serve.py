@@ -66,6 +66,8 @@ def serve(
 
     if not re.fullmatch(r"tcp://\S+:\d+|ipc://.+", source):
         raise ParalimrError(f"{source} is not an address such as tcp://radio:5555")
+    if source == publish:
+        raise ParalimrError(f"the samples and the verdicts cannot both be at {source}")
     if band and frequency and band[0] >= (rate or 0) / 2:
         band = (band[0] - frequency, band[1] - frequency)
     recognizer = Recognizer(

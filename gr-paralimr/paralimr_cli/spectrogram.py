@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import click
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -65,7 +66,7 @@ class Spectrogram:
             vmax=top,
         )
         axes.set_ylim(recording.whole_band() or (-rate / 2, rate / 2))
-        axes.set_title(Path(recording.name).name, parse_math=False)
+        axes.set_title(click.format_filename(recording.name, shorten=True), parse_math=False)
         axes.set_xlabel("time, s" if recording.sample_rate else "sample")
         axes.set_ylabel("offset from centre" if recording.sample_rate else "cycles a sample")
         if recording.sample_rate:

@@ -23,6 +23,11 @@ def plan_stages(
     classes = _ordered_classes(dataset, order)
     classes = [name for name in classes if class_key(name) not in map(class_key, known)]
     if known and not classes:
+        if order or sizes:
+            raise ParalimrError(
+                "the model already has every class that is chosen; to take the dataset as more "
+                "examples, leave out --order and --stages"
+            )
         return ((),)
     if not known and len(classes) < 2:
         raise ParalimrError("training needs at least two classes, or a model to go on --from")

@@ -78,7 +78,10 @@ class Recipe:
             if not choices and not (low <= value <= high and math.isfinite(value)):
                 raise ParalimrError(f"{name} must be from {low:g} to {high:g}, not {value}")
         if self.head == "nearest_mean" and not self.exemplars:
-            raise ParalimrError("the nearest_mean head needs exemplars, and this method keeps none")
+            raise ParalimrError(
+                "the nearest_mean head needs exemplars, which finetune and lwf lack; "
+                "choose others with --method"
+            )
 
     def architecture(self, window: int) -> architecture.Architecture:
         if self.encoder == "spectral":

@@ -1,7 +1,7 @@
 """A class-incremental run: stage after stage, each leaving a model, its state and its accuracy."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,8 +72,22 @@ def train(
         with run.claim(folder) as own_folder:
             reports = run.finish(own_folder, export=True)
             if reports:
-                write_run_report(run, folder, reports)
+                write_run_report(run, folder, [*run.scores_before(), *reports])
             return reports
+
+
+def _with_split_of(base: Model, dataset: Dataset, settings: RunSettings) -> RunSettings:
+    """On the data that trained it, another split would test a model on its own exemplars."""
+    earlier = base.card.provenance
+    if earlier.get("dataset") != dataset.fingerprint or dataset.parts is not None:
+        return settings
+    if settings.seed != earlier["seed"]:
+        raise ParalimrError(
+            f"{base.path} was trained on this dataset, and going on needs the same test split: "
+            f"give --seed {earlier['seed']}"
+        )
+    shares = {name: earlier["recipe"][name] for name in ("validation_share", "test_share")}
+    return replace(settings, recipe=replace(settings.recipe, **shares))
 
 
 class Run:
@@ -85,6 +99,8 @@ class Run:
         base: Model | None = None,
         tensorboard: bool = False,
     ) -> None:
+        if base:
+            settings = _with_split_of(base, dataset, settings)
         self.dataset, self.settings, self.device = dataset, settings, device
         self.recipe, self._tensorboard = settings.recipe, tensorboard
         self.first_state = self._first_state(base)
@@ -124,6 +140,14 @@ class Run:
             if not (folder / source.name).exists():
                 write_bytes(folder / source.name, source.read_bytes())
         return reports
+
+    def scores_before(self) -> list[dict[str, Any]]:
+        """The base model's, if there is one: forgetting is measured from there."""
+        if not self.first_state.classes:
+            return []
+        return [
+            {**self.score(self.first_state, self.parts[TEST], self._recalled[TEST]), "seconds": 0}
+        ]
 
     def state_after(self, folder: Path, stage: int) -> LearningState:
         state = LearningState.load(state_path(run_folder.model_of(folder, stage)))

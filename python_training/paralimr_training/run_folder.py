@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +28,21 @@ def claimed_by_team(folder: Path, settings: dict[str, Any]) -> Iterator[Path]:
     """The leader gets `folder`, and each other process a scratch copy: they may share no disk."""
     team.require_agreement(settings)
     if team.rank() == 0:
-        with claimed(folder, settings):
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(claimed(folder, settings))
+            except ParalimrError as error:
+                raise team.from_leader(error) from None
             saved = folder.glob("stage-*/*.safetensors") if team.size() > 1 else ()
             team.from_leader({path.relative_to(folder): path.read_bytes() for path in saved})
             yield folder
         return
     console.quiet = True
+    files: dict[Path, bytes] | ParalimrError = team.from_leader({})
+    if isinstance(files, ParalimrError):
+        raise files
     with tempfile.TemporaryDirectory() as scratch:
-        for name, content in team.from_leader(dict[Path, bytes]()).items():
+        for name, content in files.items():
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(content)
         yield Path(scratch)

@@ -86,6 +86,9 @@ class _Selector(gr.basic_block):
         self._settings_owed: dict[str, Any] = {}
         self._channel: Channel | None = None
         self._channel_rate = 0.0
+        self._clock: tuple[float, int] | None = None
+        """The last rx_time, and the samples since."""
+        self._owes_time = False
         self._place = 0.0
         """Where the next input sample comes out."""
 
@@ -112,36 +115,67 @@ class _Selector(gr.basic_block):
         for start, stop in zip(starts, [*starts[1:], len(samples)], strict=True):
             if stop > start:
                 self._pass(samples[start:stop], [t for t in tags[start] if self._heed(t)])
+                self._advance_clock(stop - start)
         self.consume(0, len(samples))
+
+    def _advance_clock(self, count: int) -> None:
+        if self._clock:
+            self._clock = (self._clock[0], self._clock[1] + count)
 
     def _heed(self, tag: Any) -> bool:
         """Note what a tag says, and return whether it goes on as it is."""
         if pmt.eq(tag.key, messages.MODULATION_INFO):
             self._verdict = pmt.to_python(tag.value)
+        elif pmt.eq(tag.key, messages.MODULATION_SKIPPED):
+            self._verdict = {}
         changes = messages.retune_of(tag)
-        self.sample_rate = changes.get("sample_rate", self.sample_rate)
-        if not changes or "time" in changes:
+        if not changes:
             return True
+        now = changes.get("time", self._time())
+        self._clock, self._owes_time = (None if now is None else (now, 0)), True
+        self.sample_rate = changes.get("sample_rate", self.sample_rate)
+        if "time" in changes:
+            return False
         if not self._output_rate:  # a setting holds on, so it must outlive a span that is dropped
             self._settings_owed[pmt.symbol_to_string(tag.key)] = tag.value
         self._close_channel()
         return False
 
+    def _time(self) -> float | None:
+        """Of the next input sample, on the receiver's clock."""
+        if self._clock is None or (self._clock[1] and not self.sample_rate):
+            return None
+        return self._clock[0] + self._clock[1] / (self.sample_rate or 1)
+
     def _pass(self, samples: np.ndarray, tags: list[Any]) -> None:
         if class_key(self._verdict.get("label", "")) not in self.labels or not self._verdict:
             self._close_channel()
+            self._owes_time = True
             return
         if self._output_rate:
             self._tune()
+        if self._owes_time and (now := self._time()) is not None:
+            self._settings_owed["rx_time"] = messages.time_to_pmt(now)
+        self._owes_time = False
         for key, value in self._settings_owed.items():
             self._line.add_tag(round(self._place), pmt.intern(key), value, messages.SOURCE_ID)
         self._settings_owed.clear()
         for tag in tags:
-            self._line.add_tag(round(self._place), tag.key, tag.value, tag.srcid)
+            self._line.add_tag(round(self._place), tag.key, self._value_of(tag), tag.srcid)
         self._line.append(self._channel.push(samples) if self._channel else samples.copy())
         self._place += len(samples) * (self._output_rate / self.sample_rate if self._channel else 1)
 
+    def _value_of(self, tag: Any) -> Any:
+        """Once a signal is centred, its offset is what is left."""
+        offset = self._verdict.get("frequency_offset")
+        if offset is None or not self._channel or not pmt.eq(tag.key, messages.MODULATION_INFO):
+            return tag.value
+        left = pmt.from_double(offset - self._channel.offset)
+        return pmt.dict_add(tag.value, pmt.intern("frequency_offset"), left)
+
     def _tune(self) -> None:
+        if "time" not in self._verdict:
+            raise ParalimrError("to centre a signal, the classifier before it needs a sample_rate")
         offset, width = (self._verdict.get(key, 0.0) for key in ("frequency_offset", "bandwidth"))
         is_near = self._channel and abs(offset - self._channel.offset) <= RECENTRING_SHARE * width
         if is_near and self._channel_rate == self.sample_rate:

@@ -31,6 +31,11 @@ def verdict_to_pmt(verdict: Verdict) -> Any:
     return entries
 
 
+def time_to_pmt(seconds: float) -> Any:
+    whole, fraction = divmod(max(0.0, seconds), 1)
+    return pmt.make_tuple(pmt.from_uint64(int(whole)), pmt.from_double(fraction))
+
+
 def retune_of(tag: Any) -> dict[str, float]:
     """What a receiver's tag means as arguments of `Recognizer.retune`; nothing for other tags."""
     key = pmt.symbol_to_string(tag.key) if pmt.is_symbol(tag.key) else ""

@@ -107,6 +107,8 @@ class recorder(gr.sync_block):
             done = tag.offset - first_read
             if pmt.eq(tag.key, messages.MODULATION_INFO):
                 self._verdict, self._in_span = Verdict(**pmt.to_python(tag.value)), False
+            elif pmt.eq(tag.key, messages.MODULATION_SKIPPED):
+                self._verdict = None
             else:
                 self._retune(messages.retune_of(tag))
         self._save(samples[done:])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paralimr import UNKNOWN, Recognizer, Verdict
+from paralimr import UNKNOWN, ParalimrError, Recognizer, Verdict
+from paralimr.errors import cause_line
 
 MAX_PUSH_SAMPLES = 1 << 17
 
@@ -137,7 +138,11 @@ class Worker:
             verdicts, start = self.recognizer.skip(job.sample_count)
             return [*verdicts, Gap(start, self.recognizer.position - start)]
         if isinstance(job, Retune):
-            return self.recognizer.retune(**job.arguments)
+            try:
+                return self.recognizer.retune(**job.arguments)
+            except ParalimrError as error:  # a rate that leaves no room for the search band
+                self._log_error(f"keeping the present settings: {error}")
+                return self.recognizer.flush()
         if isinstance(job, Recognizer):
             verdicts, self.recognizer = job.take_over(self.recognizer), job
             return verdicts
@@ -145,7 +150,7 @@ class Worker:
 
     def _give_up(self, end: int, error: Exception) -> list[Verdict]:
         """Call the samples in hand unknown, so that the last label does not seem to cover them."""
-        cause = f"{type(error).__name__}: {(str(error).strip().splitlines() or [''])[-1]}"
+        cause = f"{type(error).__name__}: {cause_line(error)}"
         if cause != self._last_error:
             self._log_error(f"recognition failed, and those samples pass as unknown: {cause}")
         self._last_error = cause

@@ -1,5 +1,6 @@
 """Engines turn windows into logits. `open_engine` picks the fastest that the machine can run."""
 
+import logging
 import re
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from paralimr.errors import ParalimrError, first_line
+from paralimr.errors import ParalimrError, cause_line
 from paralimr.model_file import Model
 
 ENGINES = ("auto", "openvino", "torchscript")
@@ -26,16 +27,26 @@ def open_engine(model: Model, device: str = "auto", engine: str = "auto") -> Eng
         raise ParalimrError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     if engine == "openvino" and (model.graph is None or device not in ("auto", "cpu")):
         raise ParalimrError("the openvino engine runs only gr-paralimr's own models, on the CPU")
-    device = "cpu" if engine == "openvino" else resolve_device(device)
+    chosen = "cpu" if engine == "openvino" else resolve_device(device)
+    if device == "auto" and chosen != "cpu":
+        try:
+            return _tried(model, chosen, engine)
+        except ParalimrError as error:  # a GPU may be full, or too old for this PyTorch
+            logging.getLogger("paralimr").warning("using the CPU: %s", error)
+            chosen = "cpu"
+    return _tried(model, chosen, engine)
+
+
+def _tried(model: Model, device: str, engine: str) -> Engine:
     card = model.card
     probe = np.random.default_rng(0).standard_normal((3, 2, card.window), dtype=np.float32)
     try:
         opened = _load(model, device, engine)
         shape = opened.logits(probe).shape
     except Exception as error:  # a foreign model can raise anything
-        cause = str(error).strip().splitlines()[-1:] or [first_line(error)]
         raise ParalimrError(
-            f"model {model.path} cannot run on float32 [batch, 2, {card.window}]: {cause[0]}"
+            f"model {model.path} cannot run on float32 [batch, 2, {card.window}] on {device}: "
+            f"{cause_line(error)}"
         ) from error
     if shape != (len(probe), len(card.classes)):
         raise ParalimrError(

@@ -1,5 +1,6 @@
 """The GPU engine for our own models: CUDA graphs on several streams, fed from pinned memory."""
 
+import threading
 from collections import deque
 
 import numpy as np
@@ -12,6 +13,8 @@ BATCH_SAMPLES = 1 << 19
 LANES = 3
 """While one lane computes, another's copies are under way and the host fills the third."""
 WARM_UP_CALLS = 2
+_CAPTURING = threading.Lock()
+"""PyTorch records one graph at a time, and two blocks may load models at once."""
 
 
 class _Lane:
@@ -24,14 +27,13 @@ class _Lane:
         self._on_device = self._input.to(device)
         self._output = torch.empty(count, len(card.classes)).pin_memory()
         self._stream, self._graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
-        self._stream.wait_stream(torch.cuda.current_stream(device))
-        with torch.no_grad(), unoptimized(), torch.cuda.stream(self._stream):
+        # PyTorch deals streams from pools. This one's is apart from those that serve a stream.
+        recording = torch.cuda.Stream(device, priority=-1)
+        recording.wait_stream(torch.cuda.current_stream(device))
+        with _CAPTURING, torch.no_grad(), unoptimized(), torch.cuda.stream(recording):
             for _ in range(WARM_UP_CALLS):
                 module(self._on_device.transpose(1, 2))
-            # Another model may be serving a stream from another thread meanwhile.
-            with torch.cuda.graph(
-                self._graph, stream=self._stream, capture_error_mode="thread_local"
-            ):
+            with torch.cuda.graph(self._graph, stream=recording, capture_error_mode="thread_local"):
                 self._logits = module(self._on_device.transpose(1, 2))
 
     def __len__(self) -> int:

@@ -51,11 +51,14 @@ def search_limits(band: tuple[float, float] | None, sample_rate: float) -> Band:
         return EVERYTHING
     rate = sample_rate or 1
     limits = Band(max(band[0] / rate, -0.5), min(band[1] / rate, 0.5))
+    if not sample_rate and max(map(abs, band)) > 0.5:
+        raise ParalimrError(
+            f"a band in hertz, as {band[0]:g}:{band[1]:g} is, needs the sample rate"
+        )
     if not limits.width >= MIN_SEARCH_WIDTH:
         raise ParalimrError(
             f"the band {band[0]:g}:{band[1]:g} must cover at least {MIN_SEARCH_WIDTH * rate:g} of "
             f"the ±{rate / 2:g} around the centre"
-            + ("" if sample_rate else "; to give it in hertz, give the sample rate too")
         )
     return limits
 

@@ -39,3 +39,18 @@ def find_bursts(
             start, end = first + inside[0], first + inside[-1] + 1
             bursts.append((int(start * step), len(power) if end == count else int(end * step)))
     return bursts
+
+
+def as_trains(bursts: list[tuple[int, int]], longest: float) -> list[tuple[int, int]]:
+    """Join each run of short bursts in quick succession, unless that would exceed `longest`."""
+    usual = np.median([end - start for start, end in bursts])
+    runs = [[bursts[0]]]
+    for burst in bursts[1:]:
+        if burst[0] - runs[-1][-1][1] > 4 * usual:
+            runs.append([])
+        runs[-1].append(burst)
+    trains = []
+    for run in runs:
+        start, end = run[0][0], run[-1][1]
+        trains += [(start, end)] if len(run) >= 4 and end - start < longest else run
+    return trains

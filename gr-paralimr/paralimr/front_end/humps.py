@@ -1,5 +1,6 @@
 """The power spectrum of a baseband, and the humps that stand out of it."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -96,9 +97,11 @@ class PowerSpectrum:
         best = int(counts.argmax())
         return float(middles[best]) if counts[best] >= max(6, 0.2 * len(levels)) else None
 
-    def occupied(self, humps: list[Hump], floor: float) -> tuple[Band, bool, float | None]:
+    def occupied(
+        self, humps: list[Hump], floor: float, is_steady: Callable[[Band], bool]
+    ) -> tuple[Band, bool, Band | None]:
         """The band with nearly all the power of `humps`, whether it is a bare line, and the
-        frequency of its carrier if it has a strong one."""
+        place of its carrier if it has a strong one."""
         excess = np.zeros(len(self.powers))
         for hump in humps:
             bins = slice(hump.first, hump.end)
@@ -111,8 +114,9 @@ class PowerSpectrum:
         by_chance = 6 * self.spread * floor * max(outside, 1) ** 0.5
         has_sidebands = sidebands > max(5e-4 * line_power, by_chance)
         is_sharp = excess[max(0, peak - 1) : peak + 2].sum() > 0.9 * line_power
-        carrier = self.band(peak, peak + 1).centre if is_sharp and line_power > sidebands else None
-        if has_sidebands and carrier is not None:
+        carrier = self.band(peak - 1, peak + 2) if is_sharp and line_power > sidebands else None
+        # Keying that is too slow to resolve here looks like a carrier too, but is not steady.
+        if has_sidebands and carrier and is_steady(carrier):
             excess[line] *= sidebands / line_power  # else a carrier would hide its modulation
         shares = np.concatenate([[0], np.cumsum(excess)]) / excess.sum()
         first, end = np.interp([TAIL_SHARE, 1 - TAIL_SHARE], shares, np.arange(len(shares)))

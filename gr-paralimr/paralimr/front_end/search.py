@@ -26,7 +26,7 @@ class Signal(NamedTuple):
     power: float
     noise_density: float
     is_line: bool
-    carrier: float | None
+    carrier: Band | None
     has_amplitude_sidebands: bool = False
 
     @property
@@ -45,10 +45,11 @@ def strongest_signal(spectrum: Spectrum, limits: Band, followed: Band | None) ->
     if signal is None or signal.carrier is None:
         return signal
     width = max(signal.band.width, 4 * MIN_WIDTH, 100 / len(spectrum))
-    sidebands = find_sidebands(spectrum, signal.carrier, width, signal.room)
+    carrier = spectrum.peak_within(signal.carrier)
+    sidebands = find_sidebands(spectrum, carrier, width, signal.room)
     if sidebands is None or sidebands.width < 1.5 * signal.band.width:
         return signal
-    band = Band.around(signal.carrier, sidebands.width)
+    band = Band.around(carrier, sidebands.width)
     return signal._replace(
         band=band, is_line=False, has_amplitude_sidebands=sidebands.vary_amplitude
     )
@@ -99,7 +100,7 @@ class _Search:
         if self._floor_is_sidebands(parts, floor):
             floor /= 4
             parts = humps = [Hump(0, len(self.powers.powers), float(self.powers.powers.sum()), 1)]
-        band, is_line, carrier = self.powers.occupied(parts, floor)
+        band, is_line, carrier = self.powers.occupied(parts, floor, self._is_steady)
         is_line = is_line and self._is_steady(band)
         low, high = band.centre - 0.5, band.centre + 0.5
         for hump in humps:

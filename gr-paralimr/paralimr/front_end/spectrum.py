@@ -34,6 +34,12 @@ class Spectrum:
     def _bins(self) -> Bins:
         return Bins(self.samples)
 
+    def peak_within(self, band: Band) -> float:
+        total = len(self._bins)
+        first = round(band.low * total)
+        bins = self._bins.between(first, max(first + 1, round(band.high * total)))
+        return (first + int(np.abs(bins).argmax())) / total
+
     def view(self, band: Band) -> Baseband:
         """Just `band`, at about its own width."""
         if band == EVERYTHING:

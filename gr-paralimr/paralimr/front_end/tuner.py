@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr.front_end.band import EVERYTHING, Band
-from paralimr.front_end.bursts import LONGEST_GAP_CYCLES
+from paralimr.front_end.bursts import LONGEST_GAP_CYCLES, as_trains
 from paralimr.front_end.sighting import MIN_SAMPLES, NOISE_TEST_CYCLES, Sighting, look
 
 OCCUPANCY = 0.3
@@ -118,6 +118,9 @@ class Tuner:
             self._add(Piece(start, stop, quiet=None if sighting else self._stretch(stop)))
             return
         is_settled = fills or depth == MAX_DEPTH
+        if depth == 0:
+            # Beside another signal the band seems too wide, and then keying seems many bursts.
+            bursts = as_trains(bursts, 0.9 * (stop - start))
         cycle = 1 / sighting.tuned_width
         margin = 0 if is_settled else round(2 * cycle)
         for first, last in bursts:

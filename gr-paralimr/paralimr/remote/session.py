@@ -1,5 +1,6 @@
 """From a sender's frames to what is published: verdicts, and events where the stream broke."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from paralimr.errors import ParalimrError
@@ -13,9 +14,12 @@ Message = dict[str, str | float | int]
 def messages_about(frames: Iterable[bytes | None], recognizer: Recognizer) -> Iterator[Message]:
     """None among the frames is the end of a connection. No verdict spans an event."""
     has_header = has_begun = was_disconnected = False
+    stated_rate, stated_frequency = recognizer.sample_rate, recognizer.frequency
     for content in frames:
         if content is None:
-            yield from _described(recognizer.flush())
+            # The next sender may be tuned elsewhere, and its first tags may never arrive.
+            yield from _described(recognizer.retune(sample_rate=stated_rate))
+            recognizer.frequency = stated_frequency
             has_header, was_disconnected = False, has_begun
             continue
         try:
@@ -38,8 +42,8 @@ def messages_about(frames: Iterable[bytes | None], recognizer: Recognizer) -> It
 def _jump(recognizer: Recognizer, offset: int) -> list[Verdict]:
     verdicts, is_restart = recognizer.flush(), offset < recognizer.position
     recognizer.skip_to(offset)
-    if is_restart and recognizer.sample_rate:
-        recognizer.retune(time=offset / recognizer.sample_rate)
+    if is_restart:
+        recognizer.retune(time=offset / (recognizer.sample_rate or math.inf))
     return verdicts
 
 

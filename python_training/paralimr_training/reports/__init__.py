@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 
 def write_run_report(run: "Run", folder: Path, stages: list[dict[str, Any]]) -> None:
-    entry = Entry("this run", run.record, [stages], run.reconstructions(folder))
+    name = "the first model as stage 1, then this run" if run.record["base"] else "this run"
+    entry = Entry(name, run.record, [stages], run.reconstructions(folder))
     write_report(Results("Training run", run.dataset.description, [entry]), folder / "report")
 
 
