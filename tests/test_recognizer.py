@@ -86,7 +86,7 @@ def test_tuning_can_be_overridden_either_way():
     [
         ({"emit": "sometimes"}, "emit must be"),
         ({"sample_rate": -1}, "sample rate"),
-        ({"band": (1e3, 2e3)}, "give the sample rate too"),
+        ({"band": (1e3, 2e3)}, "needs the sample rate"),
         ({"band": (2e3, 1e3), "sample_rate": 1e4}, "a low and a higher"),
         ({"model": "rml2016", "band": (0, 0.1)}, "needs tuning"),
         ({"model": "absent.pt"}, "not found"),

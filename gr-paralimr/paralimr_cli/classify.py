@@ -63,9 +63,9 @@ def classify(
     if plot:
         from paralimr_cli.spectrogram import Spectrogram
 
+        require_new(plot)
         if plot.suffix.lower() != ".png":
             raise ParalimrError(f"--plot writes PNG, so {plot} should end in .png")
-        require_new(plot)
         spectrogram = Spectrogram(recording)
     with ExitStack() as stack:
         signals: list[Verdict] = []
