@@ -113,10 +113,11 @@ def main():
     cores, rates = os.sched_getaffinity(0), {}
     channels = {name: channel(samples_per_symbol) for name, samples_per_symbol in SIGNALS.items()}
     for name, samples in channels.items():
-        for count in (1, 2):
+        for count in (2, 1):  # OpenVINO counts the cores only once
             os.sched_setaffinity(0, sorted(cores)[:count])
             rates[name, count] = median_rate(lambda: paralimr.classifier(device="cpu"), samples)
-        *_, skipped, delays = on_the_air(samples, 2.4e6, 5)
+        os.sched_setaffinity(0, sorted(cores)[:2])
+        *_, skipped, delays = on_the_air(samples, 2.4e6, 15 if "200" in name else 5)
         median, late = np.percentile(delays, [50, 99]) * 1e3
         print(
             f"{name}: {rates[name, 1]:.1f} MS/s on one core, {rates[name, 2]:.1f} on two; at 2.4 "

@@ -8,6 +8,7 @@ gets the best of its thread counts and call sizes.
 
 import argparse
 import itertools
+import tempfile
 import time
 import timeit
 from functools import partial
@@ -28,7 +29,9 @@ THREADS, CALL_SAMPLES = (1, 2), (4096, 16384, 32768, 65536, 131072)
 def rate(block, samples, seconds):
     """Of a running flowgraph, once it is warm."""
     graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
-    source = blocks.vector_source_c(samples, True)
+    with tempfile.NamedTemporaryFile() as file:  # the vector source costs far more a sample
+        samples.tofile(file.name)
+        source = blocks.file_source(gr.sizeof_gr_complex, file.name, True)
     source.set_min_output_buffer(0, 1 << 17)
     graph.connect(source, block, sink)
     graph.start()

@@ -133,7 +133,7 @@ def test_a_plain_torchscript_classifier(tmp_path):
 
 def test_a_failing_model_does_not_stop_the_stream(tmp_path):
     path = save_torchscript(FailsWhenLoud(), tmp_path / "fails.pt")
-    samples = noise(600_000)
+    samples = noise(1_600_000)
     samples[1000] = 1e3
     bench = Bench(paralimr.classifier(path, labels=["I", "Q"], window=64), samples).run()
     labels = [label for _, label in bench.tags("modulation")]

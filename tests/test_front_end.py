@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from paralimr.front_end.band import EVERYTHING, Band, wrapped
-from paralimr.front_end.long_fft import Bins
+from paralimr.front_end.long_fft import Bins, inverse
 from paralimr.front_end.tuner import MAX_STRETCH, OCCUPANCY, Tuner
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.scenes import make_scene
@@ -136,6 +136,7 @@ def test_the_long_fft_is_numpys(length, first, end):
     samples = noise(length)
     expected = np.fft.fft(samples, norm="forward").take(np.arange(first, end), mode="wrap")
     assert np.allclose(Bins(samples).between(first, end), expected, atol=1e-6)
+    assert np.allclose(inverse(Bins(samples).between(0, length)), samples, atol=1e-4)
 
 
 @pytest.mark.parametrize(("chip", "level"), [(20, 0.1), (100, 0.01), (200, 0.05), (500, 0.02)])

@@ -52,6 +52,6 @@ def test_every_sample_passes_and_is_either_in_a_verdict_or_counted_as_skipped(mo
 )
 def test_nothing_is_skipped(settings):
     block = paralimr.classifier("rml2016", device="cpu", **settings)
-    bench = Bench(block, STREAM[:900_000]).run()
+    bench = Bench(block, STREAM).run()
     assert (block.skipped_samples(), bench.tags("modulation_skipped")) == (0, [])
-    assert len(bench.samples()) == 900_000
+    assert len(bench.samples()) == len(STREAM)

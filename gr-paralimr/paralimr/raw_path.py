@@ -48,7 +48,10 @@ class RawPath:
 
     def _classify(self, windows: np.ndarray) -> None:
         # An int8 graph answers NaN with finite logits, so the input has to be screened.
-        peaks = np.abs(windows.view(np.float32)).max(axis=1)
+        parts = windows.view(np.float32)
+        peaks = np.einsum("ij,ij->i", parts, parts)  # quick, but it overflows and underflows
+        doubtful = ~(np.isfinite(peaks) & (peaks >= np.finfo(np.float32).tiny))
+        peaks[doubtful] = np.abs(parts[doubtful]).max(axis=1)
         states = np.full(len(windows), _CLASSIFIED, np.int8)
         states[peaks < np.finfo(np.float32).tiny] = _SILENT
         states[~np.isfinite(peaks)] = _NOT_FINITE

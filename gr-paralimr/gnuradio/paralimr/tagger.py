@@ -16,8 +16,8 @@ from gnuradio.paralimr.worker import Flush, Gap, Retune, Worker
 
 from paralimr import ParalimrError, Recognizer, Verdict
 
-MAX_QUEUED_SAMPLES = 1 << 18
-MAX_READY_SAMPLES = 1 << 18
+MAX_QUEUED_SAMPLES = 1 << 20
+MAX_READY_SAMPLES = 1 << 20
 MAX_HELD_SAMPLES = 1 << 22
 """While skipping, samples leave after this many even if a stuck model owes their verdict."""
 SECONDS_BETWEEN_WARNINGS = 30

@@ -10,7 +10,9 @@ import numpy as np
 from paralimr import UNKNOWN, ParalimrError, Recognizer, Verdict
 from paralimr.errors import cause_line
 
-MAX_PUSH_SAMPLES = 1 << 17
+MAX_PUSH_SAMPLES = 1 << 19
+GATHER_SAMPLES, GATHER_SECONDS = 1 << 15, 0.01
+"""With tuning off, a trickle waits this long for a full batch. The front end gathers its own."""
 
 
 class Retune(NamedTuple):
@@ -49,6 +51,7 @@ class Worker:
         self._settled = 0
         self._working = self._has_news = self._stopping = False
         self._thread: threading.Thread | None = None
+        self._joined = np.empty(MAX_PUSH_SAMPLES, np.complex64)  # new memory would cost page faults
         self.queued_samples = 0
 
     @property
@@ -118,6 +121,8 @@ class Worker:
     def _next_job(self) -> Job | None:
         with self._changed:
             self._changed.wait_for(lambda: self._jobs or self._stopping)
+            if not self.recognizer.tuning:
+                self._changed.wait_for(self._has_batch, GATHER_SECONDS)
             if self._stopping:
                 return None
             self._working = True
@@ -125,11 +130,17 @@ class Worker:
             if not isinstance(job, np.ndarray):
                 return job
             chunks, size = [job], len(job)
-            while size < MAX_PUSH_SAMPLES and self._jobs and isinstance(self._jobs[0], np.ndarray):
-                chunks.append(self._jobs[0])
-                size += len(chunks[-1])
+            while self._jobs and isinstance(chunk := self._jobs[0], np.ndarray):
+                if size + len(chunk) > MAX_PUSH_SAMPLES:
+                    break
+                chunks.append(chunk)
+                size += len(chunk)
                 self._jobs.popleft()
-        return np.concatenate(chunks) if len(chunks) > 1 else job
+        return np.concatenate(chunks, out=self._joined[:size]) if len(chunks) > 1 else job
+
+    def _has_batch(self) -> bool:
+        is_full = self.queued_samples >= GATHER_SAMPLES
+        return self._stopping or is_full or not isinstance(self._jobs[-1], np.ndarray)
 
     def _do(self, job: Job) -> Sequence[Verdict | Gap]:
         if isinstance(job, np.ndarray):

@@ -1,14 +1,15 @@
 """The fast CPU engine: the model file's ONNX graph, on OpenVINO."""
 
 from collections import deque
-from typing import Any
 
 import numpy as np
 
 from paralimr.telemetry import import_openvino
 
-BATCH_SAMPLES = 8192
+BATCH_SAMPLES, LIGHT_BATCH_SAMPLES = 1 << 13, 1 << 15
 """Small enough that a batch's activations stay in a core's own cache."""
+LIGHT_GRAPH_BYTES = 200_000
+"""A network this small is done with a short batch before Python has the next one ready."""
 
 
 class OpenVinoEngine:
@@ -16,13 +17,18 @@ class OpenVinoEngine:
 
     def __init__(self, graph: bytes, window: int, precision: str) -> None:
         self.name = f"openvino {precision}"
-        core = import_openvino().Core()
+        openvino = import_openvino()
+        core = openvino.Core()
         network = core.read_model(graph)
         # One fixed shape is faster, and gives a window the same logits in whatever company.
-        self._batch = max(1, BATCH_SAMPLES // window)
+        is_light = len(graph) < LIGHT_GRAPH_BYTES
+        self._batch = max(1, (LIGHT_BATCH_SAMPLES if is_light else BATCH_SAMPLES) // window)
         network.reshape([self._batch, 2, window])
+        # A stream interleaves I and Q. Parting them here is faster than in NumPy, and parallel.
+        steps = openvino.preprocess.PrePostProcessor(network)
+        steps.input().preprocess().convert_layout([0, 2, 1])
         compiled = core.compile_model(
-            network,
+            steps.build(),
             "CPU",
             {
                 "PERFORMANCE_HINT": "THROUGHPUT",
@@ -35,28 +41,29 @@ class OpenVinoEngine:
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         # Two requests a stream, so that one is always waiting while Python refills the other.
         self._requests = [compiled.create_infer_request() for _ in range(2 * streams)]
-        for request in self._requests:
-            request.get_input_tensor().data[:] = 0
+        self._inputs = [request.get_input_tensor().data for request in self._requests]
+        self._outputs = [request.get_output_tensor().data for request in self._requests]
+        for batch in self._inputs:
+            batch[:] = 0
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
         logits = np.empty((len(windows), self._classes), np.float32)
-        idle = list(self._requests)
-        running: deque[tuple[Any, np.ndarray]] = deque()
+        idle, interleaved = list(range(len(self._requests))), windows.transpose(0, 2, 1)
+        running: deque[tuple[int, np.ndarray]] = deque()
 
         def collect_oldest() -> None:
-            request, destination = running.popleft()
-            request.wait()
-            destination[:] = request.get_output_tensor().data[: len(destination)]
-            idle.append(request)
+            slot, destination = running.popleft()
+            self._requests[slot].wait()
+            destination[:] = self._outputs[slot][: len(destination)]
+            idle.append(slot)
 
         for start in range(0, len(windows), self._batch):
             if not idle:
                 collect_oldest()
-            request = idle.pop()
-            batch = windows[start : start + self._batch]
-            request.get_input_tensor().data[: len(batch)] = batch
-            request.start_async()
-            running.append((request, logits[start : start + len(batch)]))
+            slot, batch = idle.pop(), interleaved[start : start + self._batch]
+            self._inputs[slot][: len(batch)] = batch
+            self._requests[slot].start_async()
+            running.append((slot, logits[start : start + len(batch)]))
         while running:
             collect_oldest()
         return logits

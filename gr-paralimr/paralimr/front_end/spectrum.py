@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from paralimr.front_end.band import EVERYTHING, Band
-from paralimr.front_end.long_fft import Bins
+from paralimr.front_end.long_fft import Bins, inverse
 
 
 class Baseband(NamedTuple):
@@ -62,8 +62,10 @@ class Spectrum:
                 ramp = np.linspace(0, 1, edge + 2, dtype=np.float32)[1:-1]
                 kept[:edge] *= ramp
                 kept[-edge:] *= ramp[::-1]
-            bins[np.arange(first, end)] = kept
-        samples = fft.ifft(bins, norm="forward", overwrite_x=True)
+            negative = min(max(-first, 0), len(kept))
+            bins[size + first :][:negative] = kept[:negative]
+            bins[max(first, 0) : max(end, 0)] = kept[negative:]
+        samples = inverse(bins)
         return Baseband(samples[: -(-len(self) * size // total)], middle / total, size / total)
 
 

@@ -16,7 +16,7 @@ MAX_STRETCH = 9 * FRAME
 """The most: a window of the narrowest signal."""
 GUARD = FRAME // 16
 """The end of a quiet frame is examined again, in case a signal starts there."""
-WINDOWS_PER_PIECE = 8
+WINDOWS_PER_PIECE = 12
 WINDOWS_TO_WAIT_FOR = 2.5
 MIN_GAP = 512
 MAX_DEPTH = 3

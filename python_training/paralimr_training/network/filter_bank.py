@@ -25,8 +25,9 @@ class FilterBank(nn.Module):
         """From unit-power [batch, 2, window] to [batch, outputs, 1, window / stride]."""
         steps = int(windows.shape[2]) // self.stride
         filtered = self._weights() @ self._patches(windows, steps).flatten(1)
-        # `other` is the next filter's output, which may learn to look a symbol earlier.
-        i, q, other_i, other_q = filtered.reshape(4 * self.filters, -1, steps).split(self.filters)
+        i, q = filtered.reshape(2 * self.filters, -1, steps).split(self.filters)
+        # The next filter's output, which may learn to look a symbol earlier.
+        other_i, other_q = i.roll(1, dims=0), q.roll(1, dims=0)
         power = i * i + q * q + 1e-4
         # The fourth power, against its own mean, is where a symbol sits on a square constellation.
         square_i, square_q = i * i - q * q, 2 * i * q
@@ -72,4 +73,4 @@ class FilterBank(nn.Module):
         parts = [
             torch.stack(pair, 2).flatten(1) for pair in ((real, -imaginary), (imaginary, real))
         ]
-        return torch.cat([*parts, *(part.roll(1, dims=0) for part in parts)])
+        return torch.cat(parts)
