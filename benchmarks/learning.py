@@ -113,7 +113,7 @@ def real_signals(folder, data):
     )
     before, after = (off_air_labels(each, data) for each in (base, model))
     for name in before:
-        if before[name] != after[name]:
+        if before[name] != after[name] or name.startswith("dmr"):
             print(f"{name}: {before[name][0]} before, {after[name][0]} after")
     print(f"unchanged: {sum(before[name] == after[name] for name in before)} of {len(before)}")
 

@@ -13,6 +13,7 @@ from paralimr_training.learning_state import LearningState, state_of, state_path
 from paralimr_training.teaching.clips import gather
 from paralimr_training.teaching.lesson import _objection
 from paralimr_training.teaching.sources import open_sources
+from paralimr_training.teaching.variations import varied_blocks
 from support import TINY_TRAINING, bpsk, fsk, in_noise, noise, tone, two_bursts
 
 QUICK = ("--set", "min_steps=40", "--set", "epochs=1", "--set", "exemplars=36")
@@ -174,3 +175,12 @@ def test_swaps_lose_no_sample():
     in_step, passed, _ = learning.swap_often(6)
     assert in_step
     assert passed > 100_000
+
+
+def test_short_bursts_also_teach_the_continuous_signal(tmp_path):
+    bursts = [part for n in range(40) for part in (3000, fsk(130, 10, 1, 0.1, n))]
+    in_noise(*bursts, 3000, level=0.02).tofile(path := tmp_path / "bursts.cf32")
+    footage = gather(open_sources([f"X={path}"]))["X"]
+    assert max(len(clip.samples) for clip in footage.parts[0]) < 1024
+    windows = next(iter(varied_blocks({0: footage}, 1024, True, 100, seed=0))).windows
+    assert 0.3 < np.mean(windows[:, -1] != 0) < 0.9

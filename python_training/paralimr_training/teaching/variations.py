@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import signal
 
 from paralimr.front_end.band import EVERYTHING, Band
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
@@ -17,6 +18,7 @@ from paralimr_training.teaching.clips import Clip, Footage
 WINDOWS_PER_TASK = 100
 MAX_ATTEMPTS_PER_WINDOW = 10
 HELD_OUT_WINDOWS = 100
+SHORT_CLIP = 2048
 
 
 def varied_blocks(
@@ -48,6 +50,8 @@ def _vary(
         if len(windows) >= len(clips):
             break
         clip = clips[attempt % len(clips)]
+        if len(clip.samples) < SHORT_CLIP and rng.random() < 0.5:
+            clip = _lengthened(rng, clip, clips)
         # Added noise mostly exceeds the clip's own, whose shape would otherwise mark the capture.
         lowest = min(4.0, clip.snr_db) if part == TRAIN else min(12.0, clip.snr_db + 3)
         added_snr = rng.uniform(lowest, min(clip.snr_db + 8, 40))
@@ -60,6 +64,19 @@ def _vary(
     count = min(len(windows), len(clips))
     stacked = np.array(windows[:count], np.complex64).reshape(count, window)
     return Block(stacked, np.full(count, label), np.array(snrs[:count]), np.full(count, part))
+
+
+def _lengthened(rng: np.random.Generator, clip: Clip, others: Sequence[Clip]) -> Clip:
+    """Short bursts joined without their ramps, so that shortness cannot stand for the label."""
+    alike = [o for o in others if len(o.samples) < SHORT_CLIP and 0.7 < o.rate / clip.rate < 1.4]
+    parts: list[np.ndarray] = []
+    while sum(map(len, parts)) < 2 * SHORT_CLIP:
+        other = alike[rng.integers(len(alike))]
+        part = signal.resample(other.samples, round(len(other.samples) * clip.rate / other.rate))
+        part = receiver.unit_power(part[len(part) // 16 : len(part) - len(part) // 16])
+        turn = np.angle(parts[-1][-1]) - np.angle(part[0]) if parts else 0
+        parts.append(part[bool(parts) :] * np.complex64(np.exp(1j * turn)))
+    return clip._replace(samples=np.concatenate(parts))
 
 
 def _retuned(rng: np.random.Generator, clip: Clip, snr_db: float) -> list[np.ndarray]:
