@@ -72,6 +72,9 @@ class Tagger(gr.basic_block):
         self.loader.wait()
         self.worker.stop()
         self._running = False
+        for block in (self, self._end.inlet):
+            # GNU Radio notes the size that it gave as a limit, and would restart with a small one.
+            block.set_max_output_buffer(0, -1)
         self._warn_of_skipping()
         if self._abandoned:
             self.abandon()
