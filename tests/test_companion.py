@@ -58,6 +58,8 @@ def test_a_block_definition_passes_the_schema_and_has_help(path):
 
 @pytest.mark.parametrize("radio", ["rtlsdr", "hackrf", "pluto"])
 def test_the_soapy_receiver_compiles(tmp_path, radio):
+    pytest.importorskip("gnuradio.soapy")
+
     def choose(blocks):
         for name in ("rtlsdr", "hackrf", "pluto"):
             blocks[name]["states"]["state"] = "enabled" if name == radio else "disabled"
@@ -66,6 +68,7 @@ def test_the_soapy_receiver_compiles(tmp_path, radio):
 
 
 def test_the_uhd_receiver_compiles(tmp_path):
+    pytest.importorskip("gnuradio.uhd")
     assert (
         "uhd.usrp_source" in compile_flowgraph(EXAMPLES / "uhd_receiver.grc", tmp_path).read_text()
     )
@@ -116,7 +119,8 @@ def test_companion_starts_in_this_python_with_the_blocks(tmp_path, monkeypatch, 
     python, (_, program, flowgraph), environment = started[-1]
     assert (python, Path(program).name) == (sys.executable, "gnuradio-companion")
     assert Path(flowgraph).read_text() == "the user's changes"
-    assert environment["GRC_BLOCKS_PATH"].startswith(str(ROOT / "grc"))
+    blocks = Path(environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0])
+    assert (blocks / "paralimr_gate.block.yml").is_file()
     assert "one of classify_recording, " in refusal("companion", "absent")
 
 

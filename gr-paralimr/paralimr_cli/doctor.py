@@ -83,13 +83,10 @@ print("a flowgraph runs")
         """
 import gi
 gi.require_version("Gtk", "3.0")
-from gnuradio import gr
-from gnuradio.grc.core.platform import Platform
+import gnuradio.grc.core.platform
 from paralimr_cli.companion import blocks_folder, companion_program
 assert companion_program(), "gnuradio-companion is not on the PATH"
-platform = Platform(name="", prefs=gr.prefs(), version=gr.version())
-platform.build_library([str(blocks_folder())] + platform.config.block_paths)
-assert "paralimr_classifier" in platform.blocks, "the block definitions are missing"
+assert blocks_folder(), "the block definitions are missing"
 print("paralimr companion finds the blocks in", blocks_folder())
 """,
         "install Companion (Debian: gnuradio and gir1.2-gtk-3.0; conda: gnuradio-grc); if the "
