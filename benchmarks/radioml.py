@@ -20,7 +20,7 @@ from paralimr.engines import open_engine
 from paralimr.windows import as_planes
 from paralimr_training import evaluation
 from paralimr_training.datasets import open_dataset
-from paralimr_training.synthesis import rml2016
+from paralimr_training.synthesis import rml2016, rml2018
 
 LOW_SNRS = (-4, -2, 0)
 
@@ -49,6 +49,19 @@ def replica_fidelity(awn, genuine, per_class):
         "genuine": [np.mean([right[rows].mean() for rows in groups[snr]]) for snr in LOW_SNRS],
         "genuine overall": right[genuine.snrs >= 0].mean(),
     }
+
+
+def rml2018_scores(awn):
+    """AWN's accuracy on the RML2018 replica at three labels."""
+    return [
+        np.mean(
+            [
+                awn.labels(as_planes(rml2018.make_block(label, snr, 30, 0).windows)) == name
+                for label, name in enumerate(rml2018.CLASSES)
+            ]
+        )
+        for snr in (0, 10, 24)
+    ]
 
 
 def accuracy(model_name, dataset, engine="auto"):
@@ -86,6 +99,8 @@ def main():
     awn = Awn(arguments.data / "reference-models/awn-rml2016.10a.onnx")
     for name, value in replica_fidelity(awn, genuine, 1000).items():
         print(f"AWN, {name}: {np.round(100 * np.array(value), 1)}")
+    scores = rml2018_scores(Awn(arguments.data / "reference-models/awn-rml2018.01a.onnx"))
+    print(f"AWN, RML2018 replica at 0, 10 and 24: {np.round(100 * np.array(scores), 1)}")
     print(f"bundled rml2016 on the genuine subset: {accuracy('rml2016', genuine):.2%}")
     trainer = ROOT / "python_training/train_incremental.py"
     command = [sys.executable, trainer, "--data", subset, "--out", arguments.run]
