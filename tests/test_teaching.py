@@ -107,14 +107,14 @@ def test_objections_by_hand():
 def test_models_without_tuning_learn_again_and_again(base, tiny_run, chirps, tmp_path, command):
     first = load_model(tiny_run / "model.pt" if base == "trained" else base)
     label = 'Lo"Ra, é'
-    options = ["--add", f"{label}={chirps}", *QUICK, "--set", "min_steps=300"]
+    options = ["--add", f"{label}={chirps}"]
     table = command("learn", first.path, *options, "--out", tmp_path / "1.pt")
     assert float(next(row for row in table.splitlines() if label in row).split()[-1][:-1]) > 80
     command("learn", tmp_path / "1.pt", *options, "--out", tmp_path / "2.pt")
     second = load_model(tmp_path / "2.pt")
     assert second.card.classes == (*first.card.classes, label)
     assert first.path.read_bytes() == first.archive
-    assert (state_of(second).memory.labels == len(first.card.classes)).sum() == 36
+    assert (state_of(second).memory.labels == len(first.card.classes)).sum() == 480
     assert len(second.archive) < 1.05 * len(first.archive)  # no samples came with it
 
 

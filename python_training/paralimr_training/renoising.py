@@ -15,9 +15,9 @@ def noise_share(windows: Tensor) -> Tensor:
 
     An SNR label cannot say: RadioML's are off by up to 20 dB, differently in each class.
     """
-    chosen = windows[:WINDOWS_MEASURED]
-    segments = torch.complex(chosen[:, 0], chosen[:, 1]).unfold(1, SEGMENT, SEGMENT // 2)
-    tapered = segments * torch.hann_window(SEGMENT, device=windows.device)
+    chosen, size = windows[:WINDOWS_MEASURED], min(SEGMENT, windows.shape[2])
+    segments = torch.complex(chosen[:, 0], chosen[:, 1]).unfold(1, size, size // 2)
+    tapered = segments * torch.hann_window(size, device=windows.device)
     spectrum = torch.fft.fft(tapered).abs().square().mean(dim=(0, 1))
     return (spectrum.quantile(0.4) / spectrum.mean().clamp_min(1e-30)).clamp(max=1)
 
