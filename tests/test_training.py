@@ -160,3 +160,15 @@ def test_info(replica, command, refusal):
     assert sorted(model["classes"]) == dataset["classes"]
     assert "stages: CPFSK, AM-SSB, QAM16, PAM4, 8PSK | BPSK" in command("info", "rml2016")
     assert "neither a file" in refusal("info", "absent")
+
+
+def test_lwf_leaves_the_old_classes_to_distillation():
+    recipe = replace(recipes.paper(), blocks=1, mixed_precision=False, **recipes.METHODS["lwf"])
+    teacher, network = (Network(recipe.architecture(128), count).eval() for count in (2, 4))
+    new = Examples(torch.randn(2, 2, 128), torch.tensor([2, 3]), torch.zeros(2))
+    pool = Pool(new, Examples.empty(128), 4, torch.device("cpu"))
+    loss = Objective(network, teacher, pool, "ABCD", recipe)(torch.arange(2), torch.tensor(0.0))
+    logits = network(new.windows)
+    expected = torch.nn.functional.cross_entropy(logits[:, 2:], torch.arange(2))
+    expected += 0.5 * losses.distillation_loss(logits, teacher(new.windows), 2)
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-4)

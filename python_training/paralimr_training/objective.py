@@ -31,6 +31,9 @@ class Objective:
         shares = pool.class_shares(recipe.balance)
         adjusted = recipe.balance > 0 and shares.all()
         self._log_prior = (shares.log() if adjusted else 0 * shares).float().to(device)
+        if self._teacher:
+            # LwF: classes without any windows are left to distillation, and not pushed down.
+            self._log_prior[(shares == 0).to(device)] = -torch.inf
         self._autocast = torch.autocast(
             device.type,
             torch.bfloat16,
