@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 setup: .venv/.installed
 
-.venv/.installed: pyproject.toml tools/setup.sh
+.venv/.installed: pyproject.toml tools/setup.sh tools/constraints.txt
 	bash tools/setup.sh
 	touch $@
 

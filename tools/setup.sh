@@ -41,8 +41,11 @@ if ! .venv/bin/python -c 'import gnuradio.gr, pip' 2>/dev/null; then
     "$python" -m venv --clear --system-site-packages .venv
 fi
 
-# GNU Radio's bindings work only with the major version of NumPy that they were built for.
-numpy=$("$python" -c 'import numpy; print(numpy.__version__.split(".")[0])')
+# GNU Radio's bindings need the NumPy that came with them. All other versions are locked.
+numpy=$("$python" -c 'import numpy; print(numpy.__version__)')
 echo "Installing gr-paralimr and its Python packages; PyTorch is a large download"
-.venv/bin/python -m pip install --quiet --disable-pip-version-check \
-    "numpy==$numpy.*" "${TORCH:-torch}" --editable '.[dev]'
+install=(.venv/bin/python -m pip install --quiet --disable-pip-version-check
+    --constraint tools/constraints.txt "numpy==$numpy")
+# The build tools come first, since an isolated build would take their newest versions.
+"${install[@]}" hatchling editables
+"${install[@]}" --no-build-isolation --editable '.[dev]'

@@ -18,7 +18,7 @@ class Network(nn.Module):
         self.dropout = nn.Dropout(0.2)
         self.head = nn.Linear(self.encoder.feature_count, class_count)
         self.decoder = Decoder(architecture)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
 
     def forward(self, windows: Tensor) -> Tensor:
         """Logits of raw float32 [batch, 2, window]."""
