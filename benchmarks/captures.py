@@ -8,8 +8,8 @@ from scipy import signal
 import outsiders
 from gr_signals import SPS
 from paralimr import Recognizer
-from paralimr.recordings.annotations import metadata_bytes, new_metadata
 from paralimr.recordings.recording import Capture
+from paralimr.recordings.sigmf_metadata import metadata_bytes, new_metadata
 from scoring import label_of, verdicts_of
 
 

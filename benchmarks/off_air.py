@@ -24,7 +24,7 @@ def recordings(data):
 
 def our_label(model, entry, recording):
     recognizer = Recognizer(
-        model, sample_rate=recording.sample_rate, band=recording.whole_band(), device="cpu"
+        model, sample_rate=recording.sample_rate, is_real=recording.datatype.is_real, device="cpu"
     )
     return label_of(recognize(recording, recognizer), *entry["signal"])
 

@@ -125,25 +125,26 @@ documentation: |-
     Recognises the modulation of a complex stream.
 
     Input:
-      Complex samples at any gain. rx_rate, rx_freq and rx_time tags are honoured.
+      Complex samples at any gain. A radio's rx_rate, rx_freq and rx_time tags are followed.
       model: a message with a name or path switches to that model while running.
 
     Output (both optional):
       The same samples and tags, with two more on the first sample of each verdict's span:
       modulation (the label) and modulation_info (the verdict as a dictionary).
+      A modulation_setup tag tells a gate or recorder the model's labels, the rate and the centre.
       verdicts: the same dictionary as a message.
 
     Parameters:
       Model: live (real signals), rml2016 (RadioML-like signals at 8 samples a symbol), or a .pt file.
-      Sample Rate: 0 if unknown. With it, verdicts carry frequencies and times.
-      Centre Frequency: the receiver's, or 0 if unknown.
+      Sample Rate: of this block's input, after any decimator; 0 takes it from tags. With it, verdicts carry frequencies and times.
+      Centre Frequency: of this block's input, after any translating filter; 0 takes it from tags.
       Tag: only where the verdict changes, or every verdict.
       Search Band: [low, high] in Hz from the centre, or [] for the whole band.
       Find and Centre Signal: overrides the model's own setting.
       Max Delay: the most of the stream to hold back. With 0, samples wait for their verdict.
-      When Too Slow: by default every sample passes at the sample rate, and those that could not be classified get a modulation_skipped tag with their count.
+      When Too Slow: by default every sample passes at the sample rate, and those that could not be classified get a modulation_skipped tag with their count. A file that nothing paces is never skipped.
       Device: auto, cpu or cuda:N.
-      Engine: leave at Fastest, unless you want plain float32 TorchScript to compare with.
+      Engine: leave at Fastest, unless you want plain float32 TorchScript to compare with. That runs code from the model file.
       Plain TorchScript Labels and Window: for a classifier made elsewhere, such as ["BPSK", "FM"] and 128.
 
 file_format: 1

@@ -59,8 +59,8 @@ documentation: |-
       Those spans, one after another, with their tags. Nothing comes out between them.
 
     Parameters:
-      Labels: the spans to pass, with commas between them.
-      Sample Rate: of the input. An rx_rate tag overrides it.
+      Labels: the spans to pass, with commas between them. One that the model lacks is logged.
+      Sample Rate: of this block's input; 0 takes the classifier's.
       Output Rate: 0 passes samples as they are. Otherwise each signal is centred, filtered and resampled to this rate; the classifier needs its Sample Rate for that.
       Filter Width: 0 passes 90% of the output rate. Give less to keep a neighbour out.
 

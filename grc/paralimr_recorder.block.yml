@@ -59,8 +59,8 @@ documentation: |-
 
     Parameters:
       Folder: made if need be. Each run adds a recording, and nothing is overwritten.
-      Labels: the spans to keep, with commas between them.
-      Sample Rate, Centre Frequency: for the metadata; 0 if unknown. rx_rate and rx_freq tags override them.
+      Labels: the spans to keep, with commas between them. One that the model lacks is logged.
+      Sample Rate, Centre Frequency: of this block's input, for the metadata; 0 takes the classifier's.
       Disk Budget: for all recordings in the folder. At the budget, or on a full disk, recording stops and the stream goes on.
 
 file_format: 1

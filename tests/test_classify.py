@@ -9,55 +9,8 @@ import sigmf
 import soundfile
 from matplotlib.image import imread
 
-from paralimr.recordings import open_recording
-from support import bpsk, in_noise, two_bursts
-
-SAMPLES = two_bursts() / 2
-PARTS = SAMPLES.view(np.float32)
-
-
-def signals(output):
-    """Each label with its centre, once for each run of verdicts."""
-    found = []
-    for verdict in map(json.loads, output.splitlines()):
-        entry = (
-            verdict["label"],
-            round(verdict.get("frequency", verdict.get("frequency_offset", 0)), -3),
-        )
-        if entry[0] != "noise" and entry not in found[-1:]:
-            found.append(entry)
-    return found
-
-
-EXPECTED = [("BPSK", 20e3), ("2FSK", -10e3)]
-
-
-def encoded(datatype):
-    kind, bits = datatype[1], int(datatype[2:].partition("_")[0])
-    dtype = np.dtype(f"{'>' if datatype.endswith('be') else '<'}{kind}{bits // 8}")
-    if kind == "f":
-        return PARTS.astype(dtype).tobytes()
-    return (
-        np.floor((PARTS.astype(float).clip(-1, 0.99) + (kind == "u")) * 2 ** (bits - 1))
-        .astype(dtype)
-        .tobytes()
-    )
-
-
-def write_sigmf(base, content, datatype="cf32_le", captures=({},), annotations=(), **extra):
-    common = {"core:datatype": datatype, "core:version": "1.0.0", "core:sample_rate": 1e5}
-    metadata = {
-        "global": common | {f"core:{key}": value for key, value in extra.items()},
-        "captures": [{"core:sample_start": 0} | capture for capture in captures],
-        "annotations": list(annotations),
-    }
-    base.with_suffix(".sigmf-data").write_bytes(content)
-    base.with_suffix(".sigmf-meta").write_text(json.dumps(metadata))
-    return base.with_suffix(".sigmf-meta")
-
-
-def samples_in(path):
-    return np.concatenate([block for _, block in open_recording(path).stretches()])
+from recordings import EXPECTED, PARTS, SAMPLES, encoded, samples_in, signals, write_sigmf
+from support import bpsk, in_noise
 
 
 @pytest.mark.parametrize(
@@ -80,6 +33,10 @@ def test_every_sigmf_datatype(tmp_path, datatype):
         ("a.cfile", "cf32_le", ["--rate", "100k"]),
         ("a.CS16", "ci16_le", ["--rate", "1e5"]),
         ("a.complex16s", "ci8", ["--rate", "0.1 MS/s"]),
+        ("A.C16", "ci16_le", ["--rate", "1e5"]),
+        ("A.C8", "ci8", ["--rate", "1e5"]),
+        ("a.cf64", "cf64_le", ["--rate", "1e5"]),
+        ("a.ci32", "ci32_le", ["--rate", "1e5"]),
         ("a.bin", "cu8", ["--rate", "100000", "--format", "cu8"]),
         ("g001_0M_100k.cu8", "cu8", []),
         ("gqrx_20240101_120000_0_100000_fc.raw", "cf32_le", []),
@@ -117,7 +74,7 @@ def test_stereo_wav(tmp_path, command, subtype):
     assert signals(command("classify", tmp_path / "a.wav", "--json")) == EXPECTED
 
 
-@pytest.mark.parametrize("channels", [[1], [1, 1], [0, 1]])
+@pytest.mark.parametrize("channels", [[1], [1, 1], [0, 1], [0.9, 0.4], [1, -1]])
 def test_receiver_audio_however_it_was_saved(tmp_path, command, channels):
     audio = in_noise(9000, bpsk(1200, 40, 2000 / 48_000), 9000).real / 3
     soundfile.write(tmp_path / "a.wav", audio[:, None] * channels, 48_000)
@@ -208,6 +165,16 @@ def test_table_plot_and_annotations_of_a_raw_file(tmp_path, command):
         ("a.sigmf", b"junk" * 300, [], "not readable SigMF"),
         ("a.cf32", b"12345678", ["--rate", "2,4M"], "not a positive number"),
         ("a.cf32", b"12345678", ["--band", "1k:2k"], "needs the sample rate"),
+        ("a.cf32", b"12345678", ["--band", "0:0.1", "--band", "0.2:0.3"], "one band"),
+        ("a.cf32", b"12345678", ["--rate", "1M", "--band", "145M:146M"], "--frequency"),
+        (
+            "a.cf32",
+            b"12345678",
+            ["--rate", "1M", "--frequency", "9M", "--band", "7M:8M"],
+            "8.5 MHz",
+        ),
+        ("a.cf32", b"12345678", ["--annotate", "/proc/a"], "cannot write"),
+        ("a.cf32", b"12345678", ["--plot", "/proc/a.png"], "cannot write"),
         ("a.cf32", b"12345678", ["--plot", "a.cf32"], "already exists"),
         ("a.cf32", b"12345678", ["--annotate", "absent/a"], "does not exist"),
     ],

@@ -3,16 +3,18 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 import soundfile
 import yaml
+from gnuradio import gr, paralimr
 from gnuradio.grc.core import schema_checker
 
 from companion import compile_flowgraph
-from paralimr import load_model
-from paralimr_cli import doctor
+from paralimr import ParalimrError, load_model
+from paralimr_cli import companion, doctor
 from support import ROOT, two_bursts
 
 EXAMPLES = ROOT / "examples"
@@ -137,5 +139,50 @@ def test_the_doctor_gives_the_fix_for_a_library_that_crashes(
     with pytest.raises(SystemExit, match="1"):
         command("doctor")
     fault, fix, skipped = capsys.readouterr().out.splitlines()
-    assert ("FAULT  NumPy: it crashed" in fault, "'numpy<2'" in fix) == (True, True)
+    assert ("FAULT  NumPy: it crashed" in fault, '"numpy<2"' in fix) == (True, True)
     assert "blocks: not checked without NumPy" in skipped
+
+
+def test_the_doctor_blames_numpy_when_gnu_radio_is_there_but_does_not_load(
+    tmp_path, monkeypatch, command, capsys
+):
+    (tmp_path / "numpy.py").write_text('__version__ = "2.9"')
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(doctor, "CHECKS", doctor.CHECKS[:2])
+    with pytest.raises(SystemExit, match="1"):
+        command("doctor")
+    found, fault, fix = capsys.readouterr().out.splitlines()
+    assert found.startswith("ok")
+    assert ("with NumPy 2.9" in fault, "numpy<2" in fix) == (True, True)
+
+
+def test_the_doctor_and_the_blocks_refuse_a_gnu_radio_that_hides_the_end_of_a_stream(monkeypatch):
+    change = "from gnuradio import gr; del gr.block_detail.done\n"
+    is_sound, finding = doctor._outcome(
+        doctor.CHECKS[5]._replace(code=change + doctor.CHECKS[5].code)
+    )
+    assert (is_sound, "3.10.12" in finding) == (False, True)
+    monkeypatch.delattr(gr.block_detail, "done")
+    for make in (paralimr.classifier, lambda: paralimr.gate("FM")):
+        with pytest.raises(ParalimrError, match="use a release"):
+            make()
+
+
+def test_on_windows_companion_is_a_module_in_a_child_process(tmp_path, monkeypatch, command):
+    started = []
+    monkeypatch.setattr(subprocess, "call", lambda line, env: started.append(line) or 3)
+    monkeypatch.setattr(companion, "sys", mock.Mock(platform="win32", exit=sys.exit))
+    (flowgraph := tmp_path / "with a space.grc").touch()
+    with pytest.raises(SystemExit, match="3"):
+        command("companion", flowgraph)
+    assert started[0][1:] == ["-m", "gnuradio.grc", str(flowgraph)]
+
+
+def test_every_radio_of_the_soapy_example_takes_its_rate_and_its_whole_slider():
+    blocks = yaml.safe_load((EXAMPLES / "soapy_receiver.grc").read_bytes())["blocks"]
+    settings = {block["name"]: block["parameters"] for block in blocks}
+    rate = float(settings["samp_rate"]["value"])
+    assert rate % 1e6 == 0  # HackRF
+    assert 0.9e6 < rate <= 2.4e6  # RTL-SDR
+    assert float(settings["megahertz"]["start"]) >= 70  # Pluto
+    assert float(settings["megahertz"]["stop"]) <= 1764  # RTL-SDR

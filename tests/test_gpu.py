@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA G
 def test_the_gpu_is_chosen_and_agrees_with_the_cpu(model):
     samples = two_bursts() if model == "live" else replica_stream(["BPSK", "QAM16", "WBFM"], 300)
     gpu, cpu = Recognizer(model), Recognizer(model, device="cpu", engine="torchscript")
-    assert gpu.engine.name == "torchscript cuda:0 float16"
+    assert gpu.engine.name == "torch cuda:0 float16"
     labels = [[v.label for v in each.push(samples) + each.flush()] for each in (gpu, cpu)]
     assert np.mean(np.equal(*labels)) > 0.99
 

@@ -2,19 +2,31 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
+from contextlib import nullcontext
+from unittest import mock
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreign_models import WhichIsLouder
-from paralimr import ParalimrError, Recognizer, load_model
-from paralimr.engines import open_engine
-from paralimr.engines.cuda_engine import halve_trunks
+from foreign_models import LeavesATrace, WhichIsLouder
+from paralimr import ParalimrError, Recognizer, engines, load_model
+from paralimr.engines import cuda_engine, open_engine
+from paralimr.engines.torch_graph import TorchGraph
 from paralimr.engines.torchscript_engine import load_module
+from paralimr.model_card import ModelCard
+from paralimr.model_file import CARD_ENTRY, GRAPH_ENTRY
 from paralimr.windows import as_planes
+from paralimr_training import recipes
+from paralimr_training.export.archive import torchscript_archive
+from paralimr_training.export.folding import folded_classifier
+from paralimr_training.export.graph import onnx_graph
+from paralimr_training.network.nearest_mean import with_nearest_mean_head
+from paralimr_training.network.paralimr_network import Network
 from support import ROOT, replica_stream, save_torchscript, two_bursts, with_entry_changed
 
 WINDOWS = as_planes(replica_stream(["BPSK", "GFSK", "PAM4"], 50).reshape(-1, 128))
@@ -111,13 +123,87 @@ def test_a_run_loads_no_torch_opens_no_socket_and_leaves_nothing_at_home(tmp_pat
     ] == []
 
 
-@pytest.mark.parametrize("name", ["rml2016", "live"])
-def test_the_gpu_engines_half_precision_agrees_at_any_gain(name):
-    model = load_model(name)
-    whole, halved = load_module(model.archive, "cpu"), load_module(model.archive, "cpu")
-    halve_trunks(halved)
-    assert torch.float16 in {weight.dtype for weight in halved.parameters()}
+def assert_graph_is_the_torchscript(model):
+    reference = load_module(model.archive, "cpu")
+    whole, halved = (TorchGraph(model.graph, "cpu", kind) for kind in ("float32", "float16"))
     windows = as_planes(replica_stream(["BPSK", "GFSK"], 16).reshape(-1, model.card.window))
-    for gain in (1e-20, 1e9):
-        scaled = torch.from_numpy(windows * gain)
-        assert torch.allclose(halved(scaled).softmax(1), whole(scaled).softmax(1), atol=0.02)
+    for count, gain in ((2, 1e-20), (3, 1e9), (3, 1)):
+        scaled = torch.from_numpy(windows[:count] * gain)
+        expected = reference(scaled)
+        assert torch.allclose(whole(scaled), expected, atol=2e-3)
+        assert torch.allclose(halved(scaled).softmax(1), expected.softmax(1), atol=0.02)
+        assert not torch.equal(halved(scaled), whole(scaled))
+
+
+@pytest.mark.parametrize("name", ["rml2016", "live"])
+def test_the_gpus_graph_computes_what_torchscript_does_at_any_gain(name):
+    assert_graph_is_the_torchscript(load_model(name))
+
+
+@pytest.mark.parametrize("window", [128, 1024])
+def test_the_same_for_the_papers_network_with_its_nearest_mean_head(tmp_path, window):
+    torch.manual_seed(0)
+    network = Network(recipes.paper().architecture(window), 2)
+    network = with_nearest_mean_head(network, torch.randn(4, 2, window), torch.arange(4) % 2)
+    classifier, card = folded_classifier(network), ModelCard(classes=("a", "b"), window=window)
+    archive = torchscript_archive(classifier, card, onnx_graph(classifier, window))
+    (tmp_path / "m.pt").write_bytes(archive)
+    assert_graph_is_the_torchscript(load_model(tmp_path / "m.pt"))
+
+
+def test_once_planned_the_graph_never_reads_a_value_back_from_its_device():
+    """That would break the recording of a CUDA graph. Tensors on "meta" have no values to read."""
+    model = load_model("live")
+    graph = TorchGraph(model.graph, "meta", "float16")
+    for _ in range(2):
+        assert graph(torch.empty(5, 2, 1024, device="meta")).shape == (5, len(model.card.classes))
+
+
+@pytest.fixture
+def altered_model(tmp_path):
+    """Its TorchScript writes a file when it is run."""
+    model, trace = load_model("rml2016"), tmp_path / "ran"
+    save_torchscript(LeavesATrace(str(trace), len(model.card.classes)), path := tmp_path / "m.pt")
+    with zipfile.ZipFile(path, "a") as archive:
+        folder = archive.namelist()[0].partition("/")[0]
+        archive.writestr(f"{folder}/{CARD_ENTRY}", model.card.to_json())
+        archive.writestr(f"{folder}/{GRAPH_ENTRY}", model.graph)
+    return path, trace
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """The GPU engine's own code on CPU tensors: only CUDA's streams and graphs are stood in for."""
+
+    class Lane(cuda_engine._Lane):
+        def __init__(self, module, card, _device):
+            self._module, self._input = module, torch.empty(64)
+
+        def start(self, windows):
+            self._output, self._stream = self._module(windows), mock.Mock()
+
+    monkeypatch.setattr(engines, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device", lambda _: nullcontext())
+    monkeypatch.setattr(cuda_engine, "_Lane", Lane)
+    monkeypatch.setattr(cuda_engine, "TorchGraph", lambda g, _, kind: TorchGraph(g, "cpu", kind))
+
+
+@pytest.mark.parametrize(("device", "name"), [("auto", "torch cuda:0"), ("cpu", "openvino")])
+def test_altered_torchscript_runs_only_when_asked_for(altered_model, pretend_gpu, device, name):
+    path, trace = altered_model
+    recognizer = Recognizer(path, device=device)
+    assert recognizer.engine.name.startswith(name)
+    labels = [verdict.label for verdict in recognizer.push(replica_stream(["BPSK"], 300))]
+    assert labels.count("BPSK") > 270
+    assert not trace.exists()
+    Recognizer(path, device="cpu", engine="torchscript")
+    assert trace.exists()
+
+
+def test_a_graph_may_not_take_weights_from_another_file():
+    stored = onnx.load_from_string(load_model("rml2016").graph)
+    onnx.external_data_helper.set_external_data(stored.graph.initializer[0], "README.md")
+    with pytest.raises(ValueError, match="another file"):
+        TorchGraph(stored.SerializeToString(), "cpu")(torch.ones(1, 2, 128))

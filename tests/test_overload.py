@@ -1,8 +1,10 @@
+import os
+import subprocess
 import time
 
 import numpy as np
 import pytest
-from gnuradio import blocks, paralimr
+from gnuradio import blocks, filter, gr, paralimr
 
 from flowgraphs import Bench, tag
 from paralimr.engines import ReopeningEngine
@@ -55,3 +57,44 @@ def test_nothing_is_skipped(settings):
     bench = Bench(block, STREAM).run()
     assert (block.skipped_samples(), bench.tags("modulation_skipped")) == (0, [])
     assert len(bench.samples()) == len(STREAM)
+
+
+class PythonSource(gr.sync_block):
+    def __init__(self, count, rate=np.inf):
+        gr.sync_block.__init__(self, "stranger", None, [np.complex64])
+        self.count, self.rate, self.began = count, rate, None
+        self.set_min_output_buffer(1 << 17)
+
+    def work(self, _, output_items):
+        self.began = self.began or time.monotonic()
+        time.sleep(max(0, self.began + self.nitems_written(0) / self.rate - time.monotonic()))
+        count = min(len(output_items[0]), self.count - self.nitems_written(0), len(STREAM))
+        output_items[0][:count] = STREAM[:count]
+        return count or -1
+
+
+def skipped_after(*chain, sample_rate):
+    graph, block = gr.top_block(), paralimr.classifier("rml2016", sample_rate, device="cpu")
+    graph.connect(*chain, block)
+    graph.run()
+    return block.skipped_samples()
+
+
+@pytest.mark.parametrize("sample_rate", [4e6, 56e6, 1e10])
+def test_a_file_that_nothing_paces_is_never_skipped(tmp_path, sample_rate):
+    STREAM.tofile(tmp_path / "a")
+    source = blocks.file_source(8, str(tmp_path / "a"))
+    slow = filter.fir_filter_ccf(1, [1] + [0] * 300)
+    assert skipped_after(source, slow, sample_rate=sample_rate) == 0
+
+
+def test_a_strangers_source_is_skipped_only_if_it_keeps_to_the_clock():
+    assert skipped_after(PythonSource(4_500_000), sample_rate=3e6) == 0
+    assert skipped_after(PythonSource(4_500_000, 8e6), sample_rate=8e6) > 0
+
+
+def test_a_file_source_on_a_pipe_is_taken_for_a_radio(tmp_path):
+    STREAM.tofile(tmp_path / "a")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with subprocess.Popen(["dd", f"if={tmp_path / 'a'}", f"of={pipe}", "bs=64k", "status=none"]):
+        assert skipped_after(blocks.file_source(8, str(pipe)), sample_rate=1e10) > 0

@@ -1,6 +1,7 @@
 import json
 import resource
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -39,7 +40,11 @@ def saved(folder):
 
 
 def test_only_the_chosen_spans_are_saved_with_their_settings(tmp_path):
-    tags = [tag(0, "rx_freq", 1e8), tag(0, "rx_time", (86_400, 0.0)), verdict_tag(0, "noise")]
+    tags = [
+        tag(0, "rx_freq", 1e8),
+        tag(0, "rx_time", (1_700_000_000, 0.0)),
+        verdict_tag(0, "noise"),
+    ]
     tags += [
         verdict_tag(10, "unknown"),
         verdict_tag(30_000, "BPSK"),
@@ -54,7 +59,7 @@ def test_only_the_chosen_spans_are_saved_with_their_settings(tmp_path):
         (90_000, 1e8),
         (95_000, 2e8),
     ]
-    assert metadata["captures"][1]["core:datetime"] == "1970-01-02T00:00:09.000000Z"
+    assert metadata["captures"][1]["core:datetime"] == "2023-11-14T22:13:29.000000Z"
     assert [a["core:sample_count"] for a in metadata["annotations"]] == [29_990, 5000, 5000]
 
 
@@ -96,3 +101,30 @@ def test_a_folder_that_cannot_be_made_fails_at_construction(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ParalimrError, match="cannot record"):
         paralimr.recorder(tmp_path / "file" / "inside")
+
+
+def test_it_takes_the_rate_and_centre_that_only_the_classifier_was_given(tmp_path):
+    classifier = paralimr.classifier(sample_rate=1e5, frequency=433e6)
+    record(paralimr.recorder(tmp_path, "BPSK, noise"), [], two_bursts(), [classifier])
+    ((metadata, _),) = saved(tmp_path)
+    assert metadata["global"]["core:sample_rate"] == 1e5
+    assert {capture["core:frequency"] for capture in metadata["captures"]} == {433e6}
+    box = next(a for a in metadata["annotations"] if a["core:label"] == "BPSK")
+    assert box["core:freq_lower_edge"] < 433.02e6 < box["core:freq_upper_edge"]
+
+
+def test_a_radio_that_counts_from_zero_is_dated_by_this_computer(tmp_path):
+    tags = [tag(0, "rx_time", (3, 0.0)), verdict_tag(0, "noise"), verdict_tag(20_000, "unknown")]
+    before = time.time()
+    record(paralimr.recorder(tmp_path, sample_rate=1e4), tags)
+    (capture,) = open_recording(next(tmp_path.glob("*-meta"))).captures
+    assert before + 2 <= capture.time <= time.time() + 2
+
+
+def test_tags_that_repeat_themselves_do_not_part_a_recording(tmp_path):
+    tags = [verdict_tag(0, "unknown")]
+    for at in range(0, 100_000, 5000):
+        tags += [tag(at, "rx_freq", 1e8), tag(at, "rx_time", (1_700_000_000, at / 1e6))]
+    record(paralimr.recorder(tmp_path, sample_rate=1e6), tags)
+    ((metadata, _),) = saved(tmp_path)
+    assert (len(metadata["captures"]), len(metadata["annotations"])) == (1, 1)

@@ -1,3 +1,4 @@
+import itertools
 import json
 import signal
 import socket
@@ -189,3 +190,47 @@ def test_a_new_sender_does_not_inherit_the_last_ones_frequency():
     frames = [first, None, framed(two_bursts(), 0), None]
     messages = messages_about(frames, Recognizer(sample_rate=1e5, emit="change", device="cpu"))
     assert ["frequency" in m for m in messages if m.get("label") == "BPSK"] == [True, False]
+
+
+@pytest.mark.parametrize("length", [4, 1024])
+def test_a_sink_of_vectors_has_no_gaps_and_its_tags_land_on_their_samples(length):
+    source, publish = free_address(), free_address()
+    tags = [tag(0, "rx_rate", 2e5), tag(0, "rx_freq", 1e8), tag(46_080, "rx_freq", 2e8)]
+    samples = np.concatenate([two_bursts(), noise(200_000) / 10])
+    with serving(source, publish, "--sink", "push"), subscribed(publish) as messages:
+        graph, sink = gr.top_block(), zeromq.push_sink(8, length, source, 100, True, -1)
+        vectors = blocks.stream_to_vector(8, length)
+        graph.connect(blocks.vector_source_c(samples, tags=tags), vectors, sink)
+        graph.start()
+        seen = list(itertools.takewhile(lambda m: m["sample_start"] < 100_000, messages))
+        graph.stop()
+        graph.wait()
+    assert [message for message in seen if "event" in message] == []
+    assert 46_080 in [message["sample_start"] for message in seen]
+    found = {(m["label"], round(m["frequency"], -4)) for m in seen if "frequency" in m}
+    assert found == {("BPSK", 1.0004e8), ("2FSK", 1.9998e8)}
+
+
+def test_a_real_gap_between_vectors_is_counted_in_samples():
+    frames = [framed(noise(4096), offset) for offset in (100, 104, 110)]
+    messages = messages_about([*frames, None], Recognizer(device="cpu"))
+    gaps = [(m["sample_start"], m["resumes_at"]) for m in messages if "event" in m]
+    assert gaps == [(108 * 1024, 110 * 1024)]
+
+
+def test_the_stated_rate_and_centre_hold_for_a_decimated_stream_that_is_joined_late():
+    def tags_at(offset, **values):
+        return b"".join(
+            struct.pack("<Q", offset) + pmt_codec._bytes(key) + pmt_codec._bytes(value) + b"\1"
+            for key, value in values.items()
+        )
+
+    samples, start = two_bursts(), 10**6
+    frames = [
+        framed(samples[:10_000], start),
+        framed(samples[10_000:], start + 10_000, tags_at(start + 10_000, rx_rate=2e5), 1),
+        None,
+    ]
+    messages = messages_about(frames, Recognizer(sample_rate=1e5, frequency=1e8, device="cpu"))
+    found = {round(m["frequency"], -3) for m in messages if m["label"] == "BPSK"}
+    assert found == {1.0002e8}

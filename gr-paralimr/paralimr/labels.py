@@ -1,7 +1,6 @@
 """Class names."""
 
 import re
-from collections.abc import Sequence
 
 NOISE = "noise"
 UNKNOWN = "unknown"
@@ -11,8 +10,3 @@ def class_key(name: str) -> str:
     """What two spellings of one class share: QAM16, 16QAM and 16-qam give the same key."""
     plain = re.sub(r"[\s_-]", "", name).upper()
     return re.sub(r"^(QAM|PAM|PSK|APSK|ASK|FSK)(\d+)$", r"\2\1", plain)
-
-
-def class_keys(names: Sequence[str] | str) -> set[str]:
-    """Of a list of names, or of one text with commas between them."""
-    return set(map(class_key, names.split(",") if isinstance(names, str) else names))

@@ -1,7 +1,7 @@
 """The one recogniser behind the block and the command line: push samples, get verdicts, flush."""
 
-import math
 import os
+from collections.abc import Iterator
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,12 @@ import numpy as np
 
 from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
-from paralimr.front_end.band import Band, search_limits
+from paralimr.idle_path import IdlePath
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
 from paralimr.raw_path import RawPath
+from paralimr.search_band import Offsets, RadioBand, search_limits
+from paralimr.stream import Clock, Settings
+from paralimr.stream.clock import checked_frequency, checked_rate
 from paralimr.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -30,7 +33,8 @@ class Recognizer:
         emit: "every" for all verdicts, "change" for only those that differ from the last.
         tune: whether to find, centre and resample the signal. None lets the model decide.
         band: (low, high) limits of the search, as offsets from the centre: in hertz, or in
-            fractions of the sample rate while that is unknown.
+            fractions of the sample rate while that is unknown. Or a `RadioBand`.
+        is_real: whether the samples are real, so that only positive offsets are searched.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript".
     """
@@ -43,23 +47,30 @@ class Recognizer:
         frequency: float | None = None,
         emit: str = "every",
         tune: bool | None = None,
-        band: tuple[float, float] | None = None,
+        band: Offsets | RadioBand | None = None,
+        is_real: bool = False,
         device: str = "auto",
         engine: str = "auto",
     ) -> None:
         if emit not in ("change", "every"):
             raise ParalimrError(f'emit must be "change" or "every", not {emit!r}')
-        self.sample_rate = _checked_rate(sample_rate)
-        self.frequency = _checked_frequency(frequency)
+        self._clock = Clock(checked_rate(sample_rate), checked_frequency(frequency))
         self.position = 0
         """The number of the next sample to be pushed."""
         self.model = model if isinstance(model, Model) else load_model(model)
         self.engine = ReopeningEngine(self.model, device, engine)
-        self._clock = (0, 0.0)  # a sample number and its time
         self._changes_only = emit == "change"
         self.tuning = self.model.card.tuning if tune is None else bool(tune)
-        self._band = _checked_band(band, self.tuning)
+        self._band, self._is_real = _checked_band(band, self.tuning), is_real
         self._path = self._new_path()
+
+    @property
+    def sample_rate(self) -> float:
+        return self._clock.sample_rate
+
+    @property
+    def frequency(self) -> float | None:
+        return self._clock.frequency
 
     @property
     def settled(self) -> int:
@@ -87,20 +98,31 @@ class Recognizer:
         frequency: float | None = None,
         time: float | None = None,
     ) -> list[Verdict]:
-        """Flush, then apply what is given from the next sample on. `time` is that sample's."""
-        rate = self.sample_rate if sample_rate is None else _checked_rate(sample_rate)
-        frequency = _checked_frequency(frequency)
-        search_limits(self._band, rate)
+        """As `apply`, keeping what is not given. `time` is the next sample's."""
+        return self.apply(
+            Settings(
+                self.sample_rate if sample_rate is None else checked_rate(sample_rate),
+                self.frequency if frequency is None else checked_frequency(frequency),
+                time,
+            )
+        )
+
+    def apply(self, settings: Settings) -> list[Verdict]:
+        """Take these from the next sample on. Only a retune or a gap in time flushes."""
+        if not self._clock.is_break(self.position, settings):
+            self._clock.set(self.position, settings)
+            return []
+        search_limits(self._band, settings, self._is_real)  # may refuse
         verdicts = self._in_real_units(self._path.flush())
-        if time is None:
-            time = self.time_at(self.position)
-        if time is not None:
-            self._clock = (self.position, float(time))
-        self.sample_rate = rate
-        if frequency is not None:
-            self.frequency = frequency
+        self._clock.set(self.position, settings)
         self._path = self._new_path()
         return verdicts
+
+    def restart(self, settings: Settings, position: int = 0) -> None:
+        """Forget the stream, and begin another at sample number `position`."""
+        search_limits(self._band, settings, self._is_real)
+        self._clock = Clock(settings.sample_rate, settings.frequency)
+        self.skip_to(position)
 
     def skip(self, count: int) -> tuple[list[Verdict], int]:
         """Pass over `count` samples unseen, still following the same signal.
@@ -121,30 +143,29 @@ class Recognizer:
         """Go on with `other`'s stream, and return the verdicts that it still owed."""
         verdicts = other.flush()
         other.engine.close()
-        self.sample_rate, self.frequency = other.sample_rate, other.frequency
         self._clock = other._clock
         self.skip_to(other.position)
         return verdicts
 
-    def time_at(self, sample: int) -> float | None:
-        """The time of a sample since the last retune, if the sample rate is known."""
-        origin, time = self._clock
-        return time + (sample - origin) / self.sample_rate if self.sample_rate else None
-
-    def _new_path(self) -> "RawPath | TunedPath":
+    def _new_path(self) -> "RawPath | TunedPath | IdlePath":
         card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
         if not self.tuning:
             return RawPath(card, self.engine, changes_only, self.position)
+        limits = search_limits(self._band, Settings(rate, self.frequency), self._is_real)
+        if limits is None:
+            return IdlePath(self.position)
         from paralimr.tuned_path import TunedPath  # SciPy is slow to import
 
-        return TunedPath(
-            card, self.engine, changes_only, self.position, search_limits(self._band, rate), rate
-        )
+        return TunedPath(card, self.engine, changes_only, self.position, limits, rate)
 
     def _in_real_units(self, verdicts: list[Verdict]) -> list[Verdict]:
-        if not self.tuning and not self.sample_rate:
-            return verdicts
-        rate, converted = self.sample_rate, []
+        if self.tuning or self.sample_rate:
+            verdicts = list(self._converted(verdicts))
+        self._clock.forget_before(self.settled)
+        return verdicts
+
+    def _converted(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
+        rate = self.sample_rate
         for label, confidence, start, count, offset, _, width, snr_db, _ in verdicts:
             frequency = None
             if rate and offset is not None and width is not None:
@@ -152,14 +173,11 @@ class Recognizer:
                 frequency = None if self.frequency is None else self.frequency + offset
             else:
                 offset = width = None
-            time = self.time_at(start)
-            converted.append(
-                Verdict(label, confidence, start, count, offset, frequency, width, snr_db, time)
-            )
-        return converted
+            time = self._clock.time_at(start) if rate else None
+            yield Verdict(label, confidence, start, count, offset, frequency, width, snr_db, time)
 
 
-def _checked_band(band: tuple[float, float] | None, tuning: bool) -> Band | None:
+def _checked_band(band: Offsets | RadioBand | None, tuning: bool) -> Offsets | RadioBand | None:
     if band is None:
         return None
     if not tuning:
@@ -167,18 +185,4 @@ def _checked_band(band: tuple[float, float] | None, tuning: bool) -> Band | None
     is_pair = np.shape(band) == (2,) and all(isinstance(edge, Real) for edge in band)
     if not is_pair or not band[0] < band[1]:
         raise ParalimrError(f"the band must be a low and a higher frequency, not {band}")
-    return Band(*map(float, band))
-
-
-def _checked_frequency(frequency: float | None) -> float | None:
-    if frequency is not None and not (isinstance(frequency, Real) and math.isfinite(frequency)):
-        raise ParalimrError(f"the frequency must be a number of hertz or None, not {frequency!r}")
-    return None if frequency is None else float(frequency)
-
-
-def _checked_rate(sample_rate: float) -> float:
-    if not (isinstance(sample_rate, Real) and 0 <= float(sample_rate) < math.inf):
-        raise ParalimrError(
-            f"the sample rate must be a positive number, or 0 if unknown, not {sample_rate!r}"
-        )
-    return float(sample_rate)
+    return band if isinstance(band, RadioBand) else (float(band[0]), float(band[1]))

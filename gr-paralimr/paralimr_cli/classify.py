@@ -12,6 +12,7 @@ from paralimr.atomic import require_new
 from paralimr.model_file import DEFAULT_MODEL
 from paralimr.recordings import Recording, open_recording, recognize
 from paralimr.recordings.annotations import annotating
+from paralimr.search_band import TypedBand
 from paralimr.spans import joined
 from paralimr_cli import options
 from paralimr_cli.verdict_table import VerdictTable
@@ -25,6 +26,7 @@ SMALL_RECORDING = 50_000_000
 @click.option("--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL")
 @options.sample_format
 @options.rate
+@options.frequency
 @options.band
 @click.option("--tune/--no-tune", default=None, help="Override the model's own setting.")
 @click.option("--json", "as_json", is_flag=True, help="Print each verdict as a line of JSON.")
@@ -37,7 +39,8 @@ def classify(
     model_name: str,
     sample_format: str | None,
     rate: float | None,
-    band: tuple[float, float] | None,
+    frequency: float | None,
+    band: TypedBand | None,
     tune: bool | None,
     as_json: bool,
     annotate: Path | None,
@@ -46,7 +49,8 @@ def classify(
     engine: str,
 ) -> None:
     """Name the signals in a recording: SigMF, WAV, raw I/Q, or - for standard input."""
-    recording, model = open_recording(name, sample_format, rate), load_model(model_name)
+    recording, model = open_recording(name, sample_format, rate, frequency), load_model(model_name)
+    search_band = recording.search_band(band)
     if device == "auto" and (recording.sample_count or SMALL_RECORDING) < SMALL_RECORDING:
         device = "cpu"
     if tune is None and (band or recording.datatype.is_real):
@@ -55,7 +59,8 @@ def classify(
         model,
         sample_rate=recording.sample_rate,
         tune=tune,
-        band=band if tune is False else recording.search_band(band),
+        band=search_band,
+        is_real=recording.datatype.is_real,
         device=device,
         engine=engine,
     )
@@ -70,7 +75,7 @@ def classify(
     with ExitStack() as stack:
         signals: list[Verdict] = []
         if annotate:
-            recording, signals = stack.enter_context(annotating(recording, annotate))
+            recording, signals = stack.enter_context(annotating(recording, annotate, search_band))
         verdicts = recognize(recording, recognizer, spectrogram.add if spectrogram else None)
         for span in _printed(verdicts, recording, model.card.classes, as_json):
             if (annotate or plot) and span.label != NOISE:
@@ -95,7 +100,7 @@ def _printed(
         yield from joined(map(echoed, verdicts), breaks)
         return
     # A pipe may never end, so its rows cannot wait for the signal to change.
-    longest = None if recording.sample_count else int(recording.sample_rate) or 1 << 20
+    longest = (int(recording.sample_rate) or 1 << 20) if recording.is_pipe else None
     table = VerdictTable(recording.sample_rate, classes)
     for span in joined(verdicts, breaks, longest):
         table.print_row(span)

@@ -3,7 +3,9 @@
 import os
 import shutil
 import site
+import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -23,10 +25,14 @@ def blocks_folder() -> Path | None:
     return _installed("grc", "share/gnuradio/grc/blocks", "paralimr_classifier.block.yml")
 
 
-def companion_program() -> str | None:
-    """An environment's own comes first, whether or not the environment is active."""
+def companion_command() -> list[str] | None:
+    """Companion runs flowgraphs with the interpreter that started it, which must be this one."""
+    if sys.platform == "win32":  # its launcher there is an .exe, with a Python of its own
+        return [sys.executable, "-m", "gnuradio.grc"] if find_spec("gnuradio.grc") else None
+    # An environment's own comes first, whether or not the environment is active.
     folders = [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
-    return shutil.which("gnuradio-companion", path=os.pathsep.join(folders))
+    program = shutil.which("gnuradio-companion", path=os.pathsep.join(folders))
+    return [sys.executable, program] if program else None
 
 
 def companion_environment() -> dict[str, str]:
@@ -48,16 +54,17 @@ def companion(arguments: tuple[str, ...]) -> None:
 
     A FLOWGRAPH is a file, or the name of an example such as playground.
     """
-    program = companion_program()
-    if program is None or blocks_folder() is None:
-        missing = "gnuradio-companion" if program is None else "the block definitions"
+    command = companion_command()
+    if command is None or blocks_folder() is None:
+        missing = "gnuradio-companion" if command is None else "the block definitions"
         raise ParalimrError(f"cannot find {missing}; paralimr doctor gives the fix")
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         raise ParalimrError(
             "Companion needs a screen, and DISPLAY is not set; over SSH, use ssh -X"
         )
-    # Companion runs flowgraphs with the interpreter that started it.
-    command = [sys.executable, program, *map(_flowgraph, arguments)]
+    command += map(_flowgraph, arguments)
+    if sys.platform == "win32":  # where exec would return at once, and split arguments at spaces
+        sys.exit(subprocess.call(command, env=companion_environment()))
     os.execve(sys.executable, command, companion_environment())
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from paralimr.atomic import require_new
+from paralimr.search_band import TypedBand
 from paralimr_cli import options
 
 
@@ -19,6 +20,7 @@ from paralimr_cli import options
 )
 @options.sample_format
 @options.rate
+@options.frequency
 @options.band
 @options.seed
 def dataset(
@@ -27,7 +29,8 @@ def dataset(
     windows: int | None,
     sample_format: str | None,
     rate: float | None,
-    band: tuple[float, float] | None,
+    frequency: float | None,
+    band: TypedBand | None,
     seed: int,
 ) -> None:
     """Turn labelled recordings into a training file, split by time."""
@@ -38,7 +41,7 @@ def dataset(
     from paralimr_training.teaching.variations import varied_blocks
 
     require_new(out)
-    footage = gather(open_sources(additions, sample_format, rate, band))
+    footage = gather(open_sources(additions, sample_format, rate, band, frequency))
     windows = windows or max(2000, *(2 * own.sample_count // WINDOW for own in footage.values()))
     blocks = varied_blocks(dict(enumerate(footage.values())), WINDOW, True, windows, seed)
     blocks = counted(blocks, "varying", windows * len(footage), lambda block: len(block.labels))

@@ -31,25 +31,31 @@ CHECKS = (
     Check(
         "GNU Radio",
         """
-from gnuradio import gr
-assert [int(part) for part in gr.version().lstrip("v").split(".")[:3]] >= [3, 10, 5], gr.version()
-print(gr.version())
+from importlib.util import find_spec
+found = find_spec("gnuradio.gr")  # not imported, which the wrong NumPy would make fail
+assert found, "this Python has no GNU Radio"
+print(found.submodule_search_locations[0].removesuffix("gr")[:-1])
 """,
-        "install GNU Radio 3.10.5 or later (sudo apt install gnuradio), and make this environment "
-        "from its Python with --system-site-packages, as make setup does",
+        "install GNU Radio 3.10.5 to 3.10.12 (sudo apt install gnuradio, or radioconda), and make "
+        "this environment from its Python with --system-site-packages, as make setup does",
     ),
     Check(
         "NumPy",
         """
 import numpy
-from gnuradio import blocks, gr
+try:
+    from gnuradio import blocks, gr
+except Exception as error:
+    cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+    raise SystemExit(f"GNU Radio does not load with NumPy {numpy.__version__}: {cause}")
 graph, sink = gr.top_block(), blocks.vector_sink_c()
 graph.connect(blocks.vector_source_c(numpy.arange(3, dtype="complex64")), sink)
 graph.run()
 assert list(sink.data()) == [0, 1, 2], "samples change on their way into GNU Radio"
-print(numpy.__version__)
+print(f"{numpy.__version__}, with GNU Radio {gr.version()}")
 """,
-        f"use the major version that GNU Radio was built for; on Debian 12: {PIP} 'numpy<2'",
+        "use the major version that GNU Radio was built for; on Debian 12 and Ubuntu 24.04: "
+        f'{PIP} "numpy<2"',
         needs="GNU Radio",
     ),
     Check("CPU engine", _ENGINE.format("cpu", "openvino"), f"{PIP} --upgrade openvino"),
@@ -68,14 +74,17 @@ if not has_nvidia_driver():
     Check(
         "blocks",
         """
+import re
 from gnuradio import blocks, gr, paralimr
+release = [int(part) for part in re.findall("[0-9]+", gr.version())[:3]]
+assert release >= [3, 10, 5] or release[0] != 3, f"GNU Radio {gr.version()} is too old"
 graph, sink = gr.top_block(), blocks.vector_sink_c()
 graph.connect(blocks.vector_source_c([1] * 1000), paralimr.classifier(device="cpu"), sink)
 graph.run()
 assert len(sink.data()) == 1000 and sink.tags(), "the classifier lost samples or gave no tags"
 print("a flowgraph runs")
 """,
-        f"mend any fault above first; then, {REINSTALL}",
+        f"use GNU Radio 3.10.5 to 3.10.12, and mend any fault above; then, {REINSTALL}",
         needs="NumPy",
     ),
     Check(
@@ -84,20 +93,20 @@ print("a flowgraph runs")
 import gi
 gi.require_version("Gtk", "3.0")
 import gnuradio.grc.core.platform
-from paralimr_cli.companion import blocks_folder, companion_program
-assert companion_program(), "gnuradio-companion is not on the PATH"
+from paralimr_cli.companion import blocks_folder, companion_command
+assert companion_command(), "gnuradio-companion is not on the PATH"
 assert blocks_folder(), "the block definitions are missing"
 print("paralimr companion finds the blocks in", blocks_folder())
 """,
         "install Companion (Debian: gnuradio and gir1.2-gtk-3.0; conda: gnuradio-grc); if the "
         f"definitions are missing, {REINSTALL}",
-        needs="GNU Radio",
+        needs="NumPy",
     ),
     Check(
         "Qt display",
         "from gnuradio import qtgui; from PyQt5 import QtCore; print('Qt', QtCore.qVersion())",
         "install GNU Radio's Qt blocks (Debian: gnuradio; conda: gnuradio-qtgui)",
-        needs="GNU Radio",
+        needs="NumPy",
     ),
     Check("ZeroMQ", "import zmq; print(zmq.zmq_version())", f"{PIP} pyzmq"),
 )

@@ -6,6 +6,7 @@ import click
 
 from paralimr import ParalimrError, load_model
 from paralimr.atomic import require_new
+from paralimr.search_band import TypedBand
 from paralimr_cli import options
 from paralimr_cli.tables import percent, print_table
 
@@ -16,6 +17,7 @@ from paralimr_cli.tables import percent, print_table
 @click.option("--out", type=options.PATH, required=True, metavar="NEW.pt", help="The new model.")
 @options.sample_format
 @options.rate
+@options.frequency
 @options.band
 @options.seed
 @options.device
@@ -26,7 +28,8 @@ def learn(
     out: Path,
     sample_format: str | None,
     rate: float | None,
-    band: tuple[float, float] | None,
+    frequency: float | None,
+    band: TypedBand | None,
     seed: int,
     device: str,
     settings: tuple[str, ...],
@@ -35,7 +38,10 @@ def learn(
     from paralimr_training.teaching.sources import open_sources
 
     require_new(out)
-    model, sources = load_model(model_name), open_sources(additions, sample_format, rate, band)
+    model, sources = (
+        load_model(model_name),
+        open_sources(additions, sample_format, rate, band, frequency),
+    )
 
     from paralimr_training import recipes
     from paralimr_training.learning_state import state_path

@@ -6,6 +6,7 @@ import click
 
 from paralimr.engines import ENGINES
 from paralimr.recordings.raw import FORMATS
+from paralimr.search_band import TypedBand
 from paralimr.units import parse_hertz
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -31,17 +32,22 @@ def _rate(_context: click.Context, _option: click.Parameter, text: str | None) -
 
 
 def _band(
-    _context: click.Context, _option: click.Parameter, text: str | None
-) -> tuple[float, float] | None:
-    if text is None:
-        return None
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> TypedBand | None:
+    bands = set(map(_typed_band, texts))
+    if len(bands) > 1:
+        raise click.BadParameter("this command searches one band; run it once for each")
+    return bands.pop() if bands else None
+
+
+def _typed_band(text: str) -> TypedBand:
     try:
-        low, high = map(parse_hertz, text.split(":"))
+        band = TypedBand.parse(text)
     except ValueError:
         raise click.BadParameter(f"{text!r} is not LOW:HIGH, such as -50k:50k") from None
-    if low >= high:
+    if band.low >= band.high:
         raise click.BadParameter(f"in {text!r} the lower frequency must come first")
-    return low, high
+    return band
 
 
 sample_format = click.option(
@@ -54,8 +60,9 @@ frequency = click.option(
 band = click.option(
     "--band",
     metavar="LOW:HIGH",
+    multiple=True,
     callback=_band,
-    help="Search only here: hertz from the centre, or radio frequencies if the recording has one.",
+    help="Search only here: radio frequencies, or with a sign (+10k:+50k) hertz from the centre.",
 )
 device = click.option("--device", default="auto", show_default=True, help="auto, cpu or cuda:N.")
 engine = click.option(

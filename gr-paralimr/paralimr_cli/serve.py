@@ -9,6 +9,7 @@ import click
 
 from paralimr import ParalimrError, Recognizer
 from paralimr.model_file import DEFAULT_MODEL
+from paralimr.search_band import TypedBand
 from paralimr_cli import options
 
 MAX_QUEUED_MESSAGES = 10_000
@@ -49,7 +50,7 @@ def serve(
     model: str,
     rate: float | None,
     frequency: float | None,
-    band: tuple[float, float] | None,
+    band: TypedBand | None,
     emit: str,
     device: str,
     engine: str,
@@ -68,15 +69,13 @@ def serve(
         raise ParalimrError(f"{source} is not an address such as tcp://radio:5555")
     if source == publish:
         raise ParalimrError(f"the samples and the verdicts cannot both be at {source}")
-    if band and frequency and band[0] >= (rate or 0) / 2:
-        band = (band[0] - frequency, band[1] - frequency)
     recognizer = Recognizer(
         model,
         sample_rate=rate or 0,
         frequency=frequency,
         emit=emit,
         tune=True if band else None,
-        band=band,
+        band=band and band.resolved(rate or 0, [frequency]),
         device=device,
         engine=engine,
     )
@@ -92,7 +91,7 @@ def serve(
         _log(f"publishing at {publisher.getsockopt_string(zmq.LAST_ENDPOINT)}")
         logged_at: dict[object, float] = {}
         with closing(frames_from(context, source, sink, _log)) as frames:
-            for message in messages_about(frames, recognizer):
+            for message in messages_about(frames, recognizer, _log):
                 publisher.send(
                     dictionary_bytes(message) if as_pmt else json.dumps(message).encode()
                 )

@@ -65,7 +65,7 @@ class Spectrogram:
             vmin=min(top - 15, max(top - 70, float(np.quantile(decibels, 0.25)))),
             vmax=top,
         )
-        axes.set_ylim(recording.whole_band() or (-rate / 2, rate / 2))
+        axes.set_ylim(0 if recording.datatype.is_real else -rate / 2, rate / 2)
         axes.set_title(click.format_filename(recording.name, shorten=True), parse_math=False)
         axes.set_xlabel("time, s" if recording.sample_rate else "sample")
         axes.set_ylabel("offset from centre" if recording.sample_rate else "cycles a sample")

@@ -10,7 +10,6 @@ from gnuradio import blocks, gr
 from gnuradio.paralimr.lifetime import keep_alive
 from gnuradio.paralimr.stream_end import BUFFER_ITEMS, StreamEnd
 from gnuradio.paralimr.tagger import Tagger
-from gnuradio.paralimr.worker import Retune
 
 from paralimr import ParalimrError, Recognizer, load_model
 from paralimr.model_file import DEFAULT_MODEL, PlainTorchScriptError
@@ -21,17 +20,18 @@ class classifier(gr.hier_block2):
 
     Args:
         model: a bundled name or the path of a model file.
-        sample_rate: in samples a second, or 0 if unknown. An `rx_rate` tag overrides it.
+        sample_rate: in samples a second, or 0 to take it from `rx_rate` tags.
         emit: "change" to tag only where the verdict changes, "every" to tag each one.
-        frequency: the receiver's centre in hertz, or None. An `rx_freq` tag overrides it.
+        frequency: the stream's centre in hertz, or None to take it from `rx_freq` tags.
         tune: whether to find, centre and resample the signal. None lets the model decide.
         band: (low, high) limits of the search, in hertz from the centre.
         max_delay: the most seconds of the stream to hold back while the sample rate is known.
             With 0, samples wait for their verdict, so that every tag is on its own sample.
         overload: "skip" leaves samples unclassified rather than hold the stream below its sample
-            rate. "wait" classifies everything, as the block also does while the rate is unknown.
+            rate. "wait" classifies everything, as the block also does while the rate is unknown
+            or nothing paces the stream.
         device: "auto", "cpu" or "cuda:N".
-        engine: "auto", "openvino" or "torchscript".
+        engine: "auto", "openvino" or "torchscript". Only the last runs code from the file.
         labels, window: the outputs and input length of a plain TorchScript classifier.
     """
 
@@ -75,14 +75,13 @@ class classifier(gr.hier_block2):
             )
 
         recognizer = make_recognizer(model, swapping=False)
-        size = gr.sizeof_gr_complex
+        size, end = gr.sizeof_gr_complex, StreamEnd()
         gr.hier_block2.__init__(
             self, "classifier", gr.io_signature(1, 1, size), gr.io_signature(1, 1, size)
         )
         self.message_port_register_hier_in("model")
         self.message_port_register_hier_out("verdicts")
 
-        end = StreamEnd()
         self._tagger = Tagger(recognizer, make_recognizer, max_delay, overload == "skip", end)
         keep_alive(self._tagger)
         weakref.finalize(self, self._tagger.abandon).atexit = False
@@ -102,12 +101,11 @@ class classifier(gr.hier_block2):
         return self._tagger.worker.recognizer.model.path
 
     def skipped_samples(self) -> int:
-        """How many have passed unclassified under overload."""
+        """How many have passed unclassified under overload, in this run."""
         return self._tagger.skipped_samples
 
     def set_sample_rate(self, sample_rate: float) -> None:
-        self._tagger.worker.submit(Retune({"sample_rate": sample_rate}))
+        self._tagger.input.state(sample_rate=sample_rate)
 
     def set_frequency(self, frequency: float | None) -> None:
-        if frequency is not None:
-            self._tagger.worker.submit(Retune({"frequency": frequency}))
+        self._tagger.input.state(frequency=frequency)

@@ -1,16 +1,18 @@
 """The PMT keys, ports and values that the blocks exchange."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import pmt
 
 from paralimr import ParalimrError, Verdict
-from paralimr.receiver_tags import RETUNE_ARGUMENTS, retune_arguments
+from paralimr.stream import Announcement, Settings
 
 MODULATION = pmt.intern("modulation")
 MODULATION_INFO = pmt.intern("modulation_info")
 MODULATION_SKIPPED = pmt.intern("modulation_skipped")
+SETUP_KEY = "modulation_setup"
+MODULATION_SETUP = pmt.intern(SETUP_KEY)
 VERDICTS_PORT = pmt.intern("verdicts")
 MODEL_PORT = pmt.intern("model")
 SOURCE_ID = pmt.intern("paralimr")
@@ -36,13 +38,38 @@ def time_to_pmt(seconds: float) -> Any:
     return pmt.make_tuple(pmt.from_uint64(int(whole)), pmt.from_double(fraction))
 
 
-def retune_of(tag: Any) -> dict[str, float]:
-    """What a receiver's tag means as arguments of `Recognizer.retune`; nothing for other tags."""
-    key = pmt.symbol_to_string(tag.key) if pmt.is_symbol(tag.key) else ""
+def key_of(tag: Any) -> str:
+    return pmt.symbol_to_string(tag.key) if pmt.is_symbol(tag.key) else ""
+
+
+def plain(value: Any) -> Any:
+    """As Python has it, or None for a kind of PMT that Python has no form for."""
     try:
-        return retune_arguments(key, pmt.to_python(tag.value)) if key in RETUNE_ARGUMENTS else {}
-    except ValueError:  # a kind of PMT that Python has no form for
-        return {}
+        return pmt.to_python(value)
+    except ValueError:
+        return None
+
+
+class Setup(NamedTuple):
+    """What our blocks tell those downstream, at the start and whenever it changes."""
+
+    labels: tuple[str, ...]
+    announcement: Announcement
+    is_resampled: bool = False
+    """Whether a gate made this stream, whose rate then overrides any that was stated."""
+
+
+def setup_to_pmt(labels: tuple[str, ...], settings: Settings, is_resampled: bool = False) -> Any:
+    known = {"sample_rate": settings.sample_rate or None, "frequency": settings.frequency}
+    entries = {key: float(value) for key, value in known.items() if value is not None}
+    return pmt.to_pmt({"labels": list(labels), "resampled": is_resampled, **entries})
+
+
+def setup_of(value: Any) -> Setup | None:
+    if not isinstance(entries := plain(value), dict):
+        return None
+    announcement = {key: entries[key] for key in ("sample_rate", "frequency") if key in entries}
+    return Setup(tuple(entries.get("labels", ())), announcement, bool(entries.get("resampled")))
 
 
 def model_name_of(message: Any) -> str:

@@ -6,18 +6,20 @@ import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pmt
 from gnuradio import gr
 from gnuradio.paralimr import messages
+from gnuradio.paralimr.label_choice import LabelChoice
 from gnuradio.paralimr.lifetime import keep_alive
+from gnuradio.paralimr.tagged_input import TaggedInput
 
 from paralimr import UNKNOWN, ParalimrError, Verdict
-from paralimr.labels import class_key, class_keys
 from paralimr.recordings.recording import Capture
 from paralimr.recordings.writer import PREFIX, SAMPLE_BYTES, RecordingWriter
+from paralimr.stream import Clock, Settings
+from paralimr.stream.clock import EARLIEST_DATE
 
 SECONDS_BETWEEN_SAVES = 1.0
 MAX_SPANS_PER_FILE = 5000
@@ -32,8 +34,8 @@ class recorder(gr.sync_block):
     Args:
         folder: where recordings go. It is made if need be, and nothing in it is overwritten.
         labels: the spans to keep.
-        sample_rate: in samples a second, or 0 if unknown. An `rx_rate` tag overrides it.
-        frequency: the receiver's centre in hertz, or None. An `rx_freq` tag overrides it.
+        sample_rate: in samples a second, or 0 to take the classifier's.
+        frequency: the stream's centre in hertz, or None to take the classifier's.
         max_megabytes: the most that recordings in the folder may take, earlier runs' included.
     """
 
@@ -55,29 +57,35 @@ class recorder(gr.sync_block):
             raise ParalimrError(f"cannot record into {self._folder}: {error.strerror}") from None
         gr.sync_block.__init__(self, "paralimr_recorder", [np.complex64], None)
         keep_alive(self)
-        self.set_labels(labels)
         self._log = gr.logger("paralimr.recorder")
-        self._settings: dict[str, Any] = {"sample_rate": sample_rate, "frequency": frequency}
-        self._wanted_settings: dict[str, Any] = {}
+        self._labels = LabelChoice(labels, self._log.warn)
+        self._input = TaggedInput(sample_rate, frequency, self._log.warn)
         self._budget = max_megabytes * 1e6
         self._room = 0.0
         self._writer: RecordingWriter | None = None
-        self._position = 0
-        self._clock: tuple[int, float] | None = None
+        self._saved_at = -math.inf
+        self._begin_run()
+
+    def _begin_run(self) -> None:
         self._verdict: Verdict | None = None
         self._in_span = self._retuned = False
-        self._saved_at = -math.inf
+        self._written = Clock(*self._input.receiver.settings[:2])
+        """What the recording's captures say of the stream so far."""
+        self._radio_start: float | None = None
+        """The date at which a radio that counts from zero did so."""
 
     def set_labels(self, labels: Sequence[str] | str) -> None:
-        self._labels = class_keys(labels)
+        self._labels.choose(labels)
 
     def set_sample_rate(self, sample_rate: float) -> None:
-        self._wanted_settings = {**self._wanted_settings, "sample_rate": sample_rate}
+        self._input.state(sample_rate=sample_rate)
 
     def set_frequency(self, frequency: float | None) -> None:
-        self._wanted_settings = {**self._wanted_settings, "frequency": frequency}
+        self._input.state(frequency=frequency)
 
     def start(self) -> bool:
+        if self._input.begins_run(self):
+            self._begin_run()
         try:
             used = sum(path.stat().st_size for path in self._folder.glob(f"{PREFIX}*"))
         except OSError:
@@ -99,42 +107,44 @@ class recorder(gr.sync_block):
         return len(samples)
 
     def _record(self, samples: np.ndarray) -> None:
-        changes, self._wanted_settings = self._wanted_settings, {}
-        self._retune(changes)
-        first_read, done = self.nitems_read(0), 0
-        for tag in sorted(self.get_tags_in_window(0, 0, len(samples)), key=lambda tag: tag.offset):
-            self._save(samples[done : tag.offset - first_read])
-            done = tag.offset - first_read
-            if pmt.eq(tag.key, messages.MODULATION_INFO):
-                self._verdict, self._in_span = Verdict(**pmt.to_python(tag.value)), False
-            elif pmt.eq(tag.key, messages.MODULATION_SKIPPED):
-                self._verdict = None
-            else:
-                self._retune(messages.retune_of(tag))
-        self._save(samples[done:])
+        for part in self._input.parts(self, samples):
+            for tag in part.tags:
+                if pmt.eq(tag.key, messages.MODULATION_INFO):
+                    self._verdict, self._in_span = Verdict(**pmt.to_python(tag.value)), False
+                elif pmt.eq(tag.key, messages.MODULATION_SKIPPED):
+                    self._verdict = None
+            for settings in part.changes:
+                self._retune(settings)
+            self._labels.check(self._input.model_labels)
+            self._save(part.samples)
         if self._writer and time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
             self._writer.save()
             self._saved_at = time.monotonic()
 
-    def _retune(self, changes: dict[str, Any]) -> None:
-        if not changes:
-            return
-        now = changes.pop("time", self._time())
-        self._clock = None if now is None else (self._position, now)
-        self._settings |= changes
-        self._in_span, self._retuned = False, True
-        if self._writer and self._writer.sample_rate != self._settings["sample_rate"]:
+    def _retune(self, settings: Settings) -> None:
+        position = self._input.receiver.position
+        if settings.time is not None and (
+            self._radio_start is None or settings.time < (self._written.told_time or 0)
+        ):
+            self._radio_start = time.time() - settings.time
+        is_first_time = settings.time is not None and self._written.told_time is None
+        if is_first_time or self._written.is_break(position, settings):
+            self._written.set(position, settings)
+            self._written.forget_before(position)
+            self._in_span, self._retuned = False, True
+        if self._writer and self._writer.sample_rate != settings.sample_rate:
             self._close()  # a SigMF recording has one rate
 
-    def _time(self) -> float | None:
-        if self._clock is None:
-            return None
-        (origin, seconds), rate = self._clock, self._settings["sample_rate"]
-        return seconds + (self._position - origin) / rate if rate else None
+    def _date(self) -> float | None:
+        """Of the next sample. This computer's clock stands in for a radio that has no date."""
+        seconds = self._input.receiver.time
+        if seconds is None or seconds >= EARLIEST_DATE:
+            return seconds
+        return (self._radio_start or 0) + seconds
 
     def _save(self, samples: np.ndarray) -> None:
         verdict = self._verdict
-        if len(samples) and verdict and class_key(verdict.label) in self._labels and self._room > 0:
+        if len(samples) and verdict and verdict.label in self._labels and self._room > 0:
             free = shutil.disk_usage(self._folder).free - DISK_RESERVE_BYTES
             self._room -= METADATA_BYTES_PER_SPAN * (not self._in_span)
             kept = samples[: max(0, int(min(self._room, free) // SAMPLE_BYTES))]
@@ -146,7 +156,6 @@ class recorder(gr.sync_block):
                 self._give_up("the disk is full" if is_full else "max_megabytes is reached")
         elif len(samples):
             self._in_span = False
-        self._position += len(samples)
 
     def _writer_for(self, verdict: Verdict) -> RecordingWriter:
         if (
@@ -155,15 +164,16 @@ class recorder(gr.sync_block):
             and self._writer.annotation_count >= MAX_SPANS_PER_FILE
         ):
             self._close()
+        receiver = self._input.receiver
         if self._writer is None:
-            self._writer = RecordingWriter(self._folder, self._settings["sample_rate"])
+            self._writer = RecordingWriter(self._folder, receiver.settings.sample_rate)
             self._saved_at = -math.inf
         if not self._in_span:
-            centre, offset = self._settings["frequency"], verdict.frequency_offset
+            centre, offset = receiver.settings.frequency, verdict.frequency_offset
             radio_frequency = None if centre is None or offset is None else centre + offset
-            capture = Capture(frequency=centre, time=self._time())
+            capture = Capture(frequency=centre, time=self._date())
             described = verdict._replace(frequency=radio_frequency)
-            self._writer.begin(described, self._position, capture, self._retuned)
+            self._writer.begin(described, receiver.position, capture, self._retuned)
             self._in_span, self._retuned = True, False
         return self._writer
 

@@ -2,11 +2,18 @@
 
 from gnuradio import blocks, gr
 
+from paralimr import ParalimrError
+
 BUFFER_ITEMS = 1 << 17
 
 
 class StreamEnd:
     def __init__(self) -> None:
+        if not hasattr(getattr(gr, "block_detail", None), "done"):
+            raise ParalimrError(
+                f"GNU Radio {gr.version()} does not let a Python block see its stream end; "
+                "use a release from 3.10.5 to 3.10.12"
+            )
         self.inlet = blocks.copy(gr.sizeof_gr_complex)
         """Goes straight before the Python block."""
         self.inlet.set_min_output_buffer(0, BUFFER_ITEMS)

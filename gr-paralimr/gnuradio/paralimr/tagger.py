@@ -12,11 +12,14 @@ from gnuradio.paralimr.delay_line import DelayLine
 from gnuradio.paralimr.model_loader import ModelLoader
 from gnuradio.paralimr.pace import Pace
 from gnuradio.paralimr.stream_end import StreamEnd
-from gnuradio.paralimr.worker import Flush, Gap, Retune, Worker
+from gnuradio.paralimr.tagged_input import TaggedInput
+from gnuradio.paralimr.worker import Flush, Gap, Worker
 
-from paralimr import ParalimrError, Recognizer, Verdict
+from paralimr import NOISE, UNKNOWN, ParalimrError, Recognizer, Verdict
 
 MAX_QUEUED_SAMPLES = 1 << 20
+MAX_TRIAL_SAMPLES = 7 << 19
+"""The queue grows to this while it is being seen whether anything paces the source."""
 MAX_READY_SAMPLES = 1 << 20
 MAX_HELD_SAMPLES = 1 << 22
 """While skipping, samples leave after this many even if a stuck model owes their verdict."""
@@ -41,15 +44,20 @@ class Tagger(gr.basic_block):
         self._log = gr.logger("paralimr.classifier")
         self._make_recognizer = make_recognizer
         self._max_delay = max_delay
-        self._may_skip, self._end, self._pace = may_skip, end, Pace()
-        self.skipped_samples = self._skipped_when_warned = 0
-        self._warned_at = -float("inf")
-        self._line = DelayLine()
-        self._settled = 0
-        self._flushed_at = 0
+        self._may_skip, self._end = may_skip, end
+        self.input = TaggedInput(recognizer.sample_rate, recognizer.frequency, self._log.warn)
+        self._classes = recognizer.model.card.classes
+        self._begin_run()
         self._running = self._abandoned = False
         self.worker = Worker(recognizer, self._log.error)
         self.loader = ModelLoader(self._load_model, self._log.error)
+
+    def _begin_run(self) -> None:
+        self.skipped_samples = self._skipped_when_warned = 0
+        self._warned_at = -float("inf")
+        self._line, self._pace = DelayLine(), Pace(self._end.inlet)
+        self._settled = self._flushed_at = 0
+        self._setup: object = None
 
     def handle_model_message(self, message: Any) -> None:
         try:
@@ -65,6 +73,9 @@ class Tagger(gr.basic_block):
 
     def start(self) -> bool:
         self._running = True
+        if self.input.begins_run(self):
+            self._begin_run()
+            self.worker.restart(self.input.receiver.settings)
         self.worker.start()
         return True
 
@@ -106,34 +117,50 @@ class Tagger(gr.basic_block):
             self.worker.submit(Flush())
         if not len(offered) or self._ready() >= MAX_READY_SAMPLES:
             return 0
-        rate = self.worker.recognizer.sample_rate
-        if self.worker.queued_samples >= MAX_QUEUED_SAMPLES:
-            if not (self._may_skip and rate) or self._pace.may_wait():
-                return 0
-            self.worker.skip_queued_samples()
+        rate = self.input.receiver.settings.sample_rate
+        if not self._makes_room(rate):
+            return 0
         self._pace.took(len(offered), rate)
-        samples, first_read = offered.copy(), self.nitems_read(0)
-        retunes: dict[int, dict[str, float]] = {}
-        for tag in self.get_tags_in_window(0, 0, len(samples)):
-            place = tag.offset - first_read
-            self._line.add_tag(self._line.received + place, tag.key, tag.value, tag.srcid)
-            if arguments := messages.retune_of(tag):
-                retunes.setdefault(place, {}).update(arguments)
-        self._line.append(samples)
-        submitted = 0
-        for place in sorted(retunes):
-            self.worker.submit(samples[submitted:place])
-            self.worker.submit(Retune(retunes[place]))
-            submitted = place
-        self.worker.submit(samples[submitted:])
-        self.consume(0, len(samples))
-        return len(samples)
+        for samples, tags, changes in self.input.parts(self, offered.copy()):
+            for tag in tags:
+                self._line.add_tag(self._line.received, tag.key, tag.value, tag.srcid)
+            for settings in changes:
+                self.worker.submit(settings)
+            self._tag_setup()
+            self._line.append(samples)
+            self.worker.submit(samples)
+        self.consume(0, len(offered))
+        return len(offered)
+
+    def _makes_room(self, sample_rate: float) -> bool:
+        """Whether the worker can be given more samples, by skipping those before if need be."""
+        if (queued := self.worker.queued_samples) < MAX_QUEUED_SAMPLES:
+            return True
+        if not (self._may_skip and sample_rate):
+            return False
+        may_wait = self._pace.may_wait()
+        if queued < MAX_TRIAL_SAMPLES and self._pace.may_be_unpaced(queued):
+            return True
+        if not may_wait:
+            self.worker.skip_queued_samples()
+        return not may_wait
+
+    def _tag_setup(self) -> None:
+        if self._setup != (setup := (self._classes, self.input.receiver.settings)):
+            self._setup = setup
+            labels = tuple(dict.fromkeys((*setup[0], NOISE, UNKNOWN)))
+            self._line.add_tag(
+                self._line.received,
+                messages.MODULATION_SETUP,
+                messages.setup_to_pmt(labels, setup[1]),
+                messages.SOURCE_ID,
+            )
 
     def _ready(self) -> int:
         """How many samples may leave now."""
         line = self._line
         end = max(self._settled, line.received - MAX_HELD_SAMPLES)
-        if allowed := self._max_delay * self.worker.recognizer.sample_rate:
+        if allowed := self._max_delay * self.input.receiver.settings.sample_rate:
             # The last sample stays behind, to carry any tags that are late.
             end = max(end, line.received - max(1, int(allowed)))
         return max(0, end - line.released)
@@ -162,4 +189,5 @@ class Tagger(gr.basic_block):
     def _load_model(self, name: str) -> None:
         recognizer = self._make_recognizer(name)
         self.worker.submit(recognizer)
+        self._classes = recognizer.model.card.classes
         self._log.info(f"now using {recognizer.model.path}")

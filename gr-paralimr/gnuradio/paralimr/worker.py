@@ -9,14 +9,11 @@ import numpy as np
 
 from paralimr import UNKNOWN, ParalimrError, Recognizer, Verdict
 from paralimr.errors import cause_line
+from paralimr.stream import Settings
 
 MAX_PUSH_SAMPLES = 1 << 19
 GATHER_SAMPLES, GATHER_SECONDS = 1 << 15, 0.01
 """With tuning off, a trickle waits this long for a full batch. The front end gathers its own."""
-
-
-class Retune(NamedTuple):
-    arguments: dict[str, float]
 
 
 class Flush(NamedTuple):
@@ -34,7 +31,7 @@ class Gap(NamedTuple):
     sample_count: int
 
 
-Job = np.ndarray | Retune | Flush | Skip | Recognizer
+Job = np.ndarray | Settings | Flush | Skip | Recognizer
 """Samples, a change at that point of the stream, or the recogniser that takes over there."""
 
 
@@ -72,6 +69,22 @@ class Worker:
         if self._thread:
             self._thread.join()
         self._thread = None
+
+    def restart(self, settings: Settings) -> None:
+        """While stopped: forget the last run's stream, but not a model that was on its way."""
+        with self._changed:
+            for job in self._jobs:
+                if isinstance(job, Recognizer):
+                    self.recognizer.engine.close()
+                    self.recognizer = job
+            self._jobs.clear()
+            self._verdicts, self._has_news = [], False
+            self._settled = self.queued_samples = 0
+        try:
+            self.recognizer.restart(settings)
+        except ParalimrError as error:
+            self._log_error(f"keeping the present settings: {error}")
+            self.recognizer.restart(Settings(self.recognizer.sample_rate, settings.frequency))
 
     def submit(self, job: Job) -> None:
         with self._changed:
@@ -148,9 +161,9 @@ class Worker:
         if isinstance(job, Skip):
             verdicts, start = self.recognizer.skip(job.sample_count)
             return [*verdicts, Gap(start, self.recognizer.position - start)]
-        if isinstance(job, Retune):
+        if isinstance(job, Settings):
             try:
-                return self.recognizer.retune(**job.arguments)
+                return self.recognizer.apply(job)
             except ParalimrError as error:  # a rate that leaves no room for the search band
                 self._log_error(f"keeping the present settings: {error}")
                 return self.recognizer.flush()

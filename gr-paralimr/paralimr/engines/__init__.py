@@ -1,9 +1,10 @@
 """Engines turn windows into logits. `open_engine` picks the fastest that the machine can run."""
 
+import ctypes
 import logging
 import re
+import sys
 from functools import partial
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -90,16 +91,21 @@ def resolve_device(device: str) -> str:
 
 
 def has_nvidia_driver() -> bool:
-    """Asked first because importing torch takes over a second. /dev/dxg is WSL's GPU."""
-    return any(Path(path).exists() for path in ("/dev/nvidiactl", "/dev/dxg"))
+    """Asked first because importing torch takes over a second."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def _load(model: Model, device: str, engine: str) -> Engine:
+    """TorchScript runs code from the file, so it is loaded only where the user asked for it."""
     if model.graph is not None and engine != "torchscript":
         if device != "cpu":
             from paralimr.engines.cuda_engine import CudaEngine
 
-            return CudaEngine(model.archive, model.card, device)
+            return CudaEngine(model.graph, model.card, device)
         from paralimr.engines.openvino_engine import OpenVinoEngine
 
         return OpenVinoEngine(model.graph, model.card.window, model.card.precision)

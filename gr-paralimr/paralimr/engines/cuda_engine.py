@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 import torch
 
-from paralimr.engines.torchscript_engine import load_module, unoptimized
+from paralimr.engines.torch_graph import TorchGraph
 from paralimr.model_card import ModelCard
 
 BATCH_SAMPLES = 1 << 19
@@ -20,7 +20,7 @@ _CAPTURING = threading.Lock()
 class _Lane:
     """One batch's way to the GPU and back, recorded once as a graph."""
 
-    def __init__(self, module: torch.nn.Module, card: ModelCard, device: torch.device) -> None:
+    def __init__(self, module: TorchGraph, card: ModelCard, device: torch.device) -> None:
         count = max(1, BATCH_SAMPLES // card.window)
         # I and Q interleaved, as a stream has them, so that the host copies in one straight run.
         self._input = torch.ones(count, card.window, 2).pin_memory()
@@ -30,7 +30,7 @@ class _Lane:
         # PyTorch deals streams from pools. This one's is apart from those that serve a stream.
         recording = torch.cuda.Stream(device, priority=-1)
         recording.wait_stream(torch.cuda.current_stream(device))
-        with _CAPTURING, torch.no_grad(), unoptimized(), torch.cuda.stream(recording):
+        with _CAPTURING, torch.no_grad(), torch.cuda.stream(recording):
             for _ in range(WARM_UP_CALLS):
                 module(self._on_device.transpose(1, 2))
             with torch.cuda.graph(self._graph, stream=recording, capture_error_mode="thread_local"):
@@ -52,19 +52,11 @@ class _Lane:
         logits[:] = self._output.numpy()[: len(logits)]
 
 
-def halve_trunks(module: torch.nn.Module) -> None:
-    """Only the convolutions go to float16: scaling and the views would overflow."""
-    for name, part in module.named_modules():
-        if name.endswith("trunk"):
-            part.half()
-
-
 class CudaEngine:
-    def __init__(self, archive: bytes, card: ModelCard, device: str) -> None:
-        self.name = f"torchscript {device} {card.gpu_precision}"
-        self._module = load_module(archive, device)  # the graphs read its weights in place
-        if card.gpu_precision == "float16":
-            halve_trunks(self._module)
+    def __init__(self, graph: bytes, card: ModelCard, device: str) -> None:
+        self.name = f"torch {device} {card.gpu_precision}"
+        # The CUDA graphs read its weights in place.
+        self._module = TorchGraph(graph, device, card.gpu_precision)
         self._class_count = len(card.classes)
         with torch.cuda.device(device):
             self._lanes = [_Lane(self._module, card, torch.device(device)) for _ in range(LANES)]

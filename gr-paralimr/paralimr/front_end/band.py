@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from paralimr.errors import ParalimrError
-
-MIN_SEARCH_WIDTH = 0.002
-
 
 class Band(NamedTuple):
     """It may reach past ±0.5, where frequencies wrap round."""
@@ -43,24 +39,6 @@ class Band(NamedTuple):
 
 
 EVERYTHING = Band(-0.5, 0.5)
-
-
-def search_limits(band: tuple[float, float] | None, sample_rate: float) -> Band:
-    """From a user's band, which is in hertz unless the sample rate is 0."""
-    if band is None:
-        return EVERYTHING
-    rate = sample_rate or 1
-    limits = Band(max(band[0] / rate, -0.5), min(band[1] / rate, 0.5))
-    if not sample_rate and max(map(abs, band)) > 0.5:
-        raise ParalimrError(
-            f"a band in hertz, as {band[0]:g}:{band[1]:g} is, needs the sample rate"
-        )
-    if not limits.width >= MIN_SEARCH_WIDTH:
-        raise ParalimrError(
-            f"the band {band[0]:g}:{band[1]:g} must cover at least {MIN_SEARCH_WIDTH * rate:g} of "
-            f"the ±{rate / 2:g} around the centre"
-        )
-    return limits
 
 
 def wrapped(frequency: float) -> float:

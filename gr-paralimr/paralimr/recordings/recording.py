@@ -1,14 +1,18 @@
 """A recording, whatever its file format, and its passage through a recogniser."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paralimr.recognizer import Recognizer
 from paralimr.recordings.datatype import Datatype
+from paralimr.recordings.stored import Extent, Opener, read_extents
+from paralimr.search_band import Offsets, RadioBand, TypedBand
+from paralimr.stream import Clock, Settings, split_at
 from paralimr.verdict import Verdict
 
 BLOCK_SAMPLES = 1 << 18
@@ -20,6 +24,8 @@ class Capture(NamedTuple):
     start: int = 0
     frequency: float | None = None
     time: float | None = None
+    follows_gap: bool = False
+    """Whether samples are known to be missing before it, whatever its time says."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +36,8 @@ class Recording:
     """Yields whole samples of `datatype`, a block at a time."""
     sample_rate: float = 0
     sample_count: int | None = None
-    """None for a pipe."""
+    """None for a pipe or a compressed file."""
+    is_pipe: bool = False
     captures: tuple[Capture, ...] = (Capture(),)
     data_file: Path | None = None
     """The file that holds the samples just as SigMF would, if there is one."""
@@ -39,50 +46,73 @@ class Recording:
     metadata_file: Path | None = None
     first_index: int = 0
     """The number that the metadata gives the first sample."""
+    frequency_shift: float = 0
+    """What the user's stated centre adds to the recording's own frequencies."""
+    own_sample_rate: float = 0
+    """As the recording states it, where the user has stated another."""
 
-    def whole_band(self) -> tuple[float, float] | None:
-        """Real samples mirror their spectrum, so only its upper half is searched."""
-        return (0, (self.sample_rate or 1) / 2) if self.datatype.is_real else None
+    def restated(self, sample_rate: float | None, frequency: float | None) -> "Recording":
+        """With the user's settings, and without captures that only repeat the one before."""
+        captures, shift = list(self.captures), 0.0
+        if frequency is not None:  # it is the first centre, and retunes are still followed
+            first = next((c.frequency for c in captures if c.frequency is not None), frequency)
+            shift = frequency - first
+            captures = [
+                c._replace(frequency=frequency if c.frequency is None else c.frequency + shift)
+                for c in captures
+            ]
+        return replace(
+            self,
+            sample_rate=sample_rate or self.sample_rate,
+            own_sample_rate=self.sample_rate,
+            frequency_shift=shift,
+            captures=tuple(_breaks(captures, self.sample_rate or sample_rate or 0)),
+        )
 
-    def search_band(
-        self, wanted: tuple[float, float] | None, centre: float | None = None
-    ) -> tuple[float, float] | None:
-        """As offsets from the centre. `wanted` may also be in radio frequencies."""
-        if wanted is None:
-            return self.whole_band()
-        low, high = wanted
-        centres = {capture.frequency for capture in self.captures} if centre is None else {centre}
-        if len(centres) == 1 and (centre := centres.pop()) and low >= self.sample_rate / 2:
-            low, high = low - centre, high - centre
-        return (max(low, 0), high) if self.datatype.is_real else (low, high)
+    def search_band(self, typed: TypedBand | None) -> Offsets | RadioBand | None:
+        return typed and typed.resolved(self.sample_rate, (c.frequency for c in self.captures))
+
+    def settings(self, capture: Capture) -> Settings:
+        return Settings(self.sample_rate, capture.frequency, capture.time)
 
     def stretches(self) -> Iterator[tuple[Capture | None, np.ndarray]]:
         """Blocks of samples, each with the capture that it begins, if any."""
         upcoming, position = list(reversed(self.captures)), 0
         for content in self.read():
-            samples = self.datatype.decode(content)
-            while len(samples):
-                capture = None
-                while upcoming and upcoming[-1].start <= position:
-                    capture = upcoming.pop()
-                count = (
-                    min(len(samples), upcoming[-1].start - position) if upcoming else len(samples)
-                )
-                yield capture, samples[:count]
-                samples, position = samples[count:], position + count
+            block, inside = self.datatype.decode(content), []
+            while upcoming and upcoming[-1].start < position + len(block):
+                inside.append((upcoming[-1].start - position, upcoming.pop()))
+            for captures, samples in split_at(block, inside):
+                yield captures[-1] if captures else None, samples
+            position += len(block)
 
 
-def read_blocks(
-    file: IO[bytes], datatype: Datatype, count: int | None = None, block: int = BLOCK_SAMPLES
-) -> Iterator[bytes]:
-    """`count` samples, or all. Half a sample at the end, from a killed recorder, is dropped."""
-    while count is None or count > 0:
-        content = file.read(datatype.size * (block if count is None else min(block, count)))
-        whole = len(content) // datatype.size
-        if not whole:
-            return
-        yield content[: whole * datatype.size]
-        count = None if count is None else count - whole
+def _breaks(captures: Iterable[Capture], sample_rate: float) -> Iterator[Capture]:
+    clock = Clock(sample_rate)
+    for capture in captures:
+        settings = Settings(sample_rate, capture.frequency, capture.time)
+        if not capture.start or capture.follows_gap or clock.is_break(capture.start, settings):
+            clock.set(capture.start, settings)
+            clock.forget_before(capture.start)
+            yield capture
+
+
+def recording_of_extents(
+    name: str,
+    opener: Opener,
+    extents: Sequence[Extent],
+    datatype: Datatype,
+    sample_rate: float,
+    captures: Iterable[Capture],
+) -> Recording:
+    return Recording(
+        name=name,
+        datatype=datatype,
+        read=partial(read_extents, opener, extents, datatype.size, BLOCK_SAMPLES),
+        sample_rate=sample_rate,
+        sample_count=sum(extent.length // datatype.size for extent in extents),
+        captures=tuple(captures),
+    )
 
 
 def recognize(
@@ -93,7 +123,8 @@ def recognize(
     """The verdicts on a whole recording. `observe` sees each block of samples."""
     for capture, samples in recording.stretches():
         if capture:
-            yield from recognizer.retune(frequency=capture.frequency, time=capture.time)
+            yield from recognizer.flush()
+            yield from recognizer.apply(recording.settings(capture))
         if observe:
             observe(samples)
         yield from recognizer.push(samples)

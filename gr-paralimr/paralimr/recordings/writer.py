@@ -7,8 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from paralimr.atomic import write_bytes
-from paralimr.recordings.annotations import annotation_of, metadata_bytes, new_metadata
 from paralimr.recordings.recording import Capture
+from paralimr.recordings.sigmf_metadata import (
+    annotation_of,
+    capture_segment,
+    metadata_bytes,
+    new_metadata,
+)
 from paralimr.recordings.sigmf_reader import DATA, META
 from paralimr.verdict import Verdict
 
@@ -30,8 +35,7 @@ class RecordingWriter:
                     break
             except FileExistsError:
                 continue
-        self._metadata = new_metadata("cf32_le", sample_rate, Capture())
-        self._metadata["captures"] = []
+        self._metadata = new_metadata("cf32_le", sample_rate)
         self._count = 0
         self._next_position = -1
 
@@ -42,9 +46,8 @@ class RecordingWriter:
     def begin(self, verdict: Verdict, position: int, capture: Capture, is_retune: bool) -> None:
         """Start a span at the stream's sample `position`."""
         if position != self._next_position or is_retune:
-            (segment,) = new_metadata("cf32_le", 0, capture)["captures"]
             where = {"core:sample_start": self._count, "core:global_index": position}
-            self._metadata["captures"].append(segment | where)
+            self._metadata["captures"].append(capture_segment(capture) | where)
         self._next_position = position
         empty = verdict._replace(sample_start=self._count, sample_count=0)
         self._metadata["annotations"].append(annotation_of(empty))

@@ -1,11 +1,11 @@
 """What GNU Radio's ZeroMQ stream sinks send: complex samples, perhaps after a header of tags."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paralimr.receiver_tags import retune_arguments
 from paralimr.remote.pmt_codec import Reader
+from paralimr.stream.tags import SETTING_OF_TAG
 
 HEADER_START = b"\xf0\x5f\x01"
 MAX_OFFSET = 1 << 62
@@ -14,9 +14,9 @@ MAX_OFFSET = 1 << 62
 class Frame(NamedTuple):
     samples: np.ndarray
     offset: int | None
-    """The sender's number for the first sample, if there is a header."""
-    retunes: dict[int, dict[str, float]]
-    """By place in the frame."""
+    """The sender's number for the first item, if there is a header. An item may be a vector."""
+    tags: list[tuple[int, tuple[str, Any]]]
+    """A receiver's keys and values, each after the place of its item in the frame."""
 
 
 def read_frame(content: bytes, expect_header: bool) -> Frame:
@@ -30,7 +30,7 @@ def read_frame(content: bytes, expect_header: bool) -> Frame:
             # One frame of samples in 16 million begins like a header.
     elif expect_header:
         raise ValueError("it lacks the tag header of the frames before it")
-    return Frame(_samples(content, 0), None, {})
+    return Frame(_samples(content, 0), None, [])
 
 
 def _with_header(content: bytes) -> Frame:
@@ -38,16 +38,16 @@ def _with_header(content: bytes) -> Frame:
     offset, tag_count = reader.unpack("<3xQQ")
     if offset > MAX_OFFSET:
         raise ValueError("its offset is out of range")
-    retunes: dict[int, dict[str, float]] = {}
+    tags = []
     for _ in range(tag_count):
         place = reader.unpack("<Q")[0] - offset
         key, value, _source = reader.value(), reader.value(), reader.value()
-        if isinstance(key, str) and (arguments := retune_arguments(key, value)):
-            retunes.setdefault(place, {}).update(arguments)
+        if key in SETTING_OF_TAG:
+            tags.append((place, (key, value)))
     samples = _samples(content, reader.position)
-    if not all(0 <= place < len(samples) for place in retunes):
+    if not all(0 <= place < len(samples) for place, _ in tags):
         raise ValueError("a tag lies outside it")
-    return Frame(samples, offset, retunes)
+    return Frame(samples, offset, tags)
 
 
 def _samples(content: bytes, start: int) -> np.ndarray:

@@ -15,6 +15,8 @@ MAX_QUEUED_FRAMES = 64
 REQUEST = struct.pack("=I", 1 << 16)
 """A REP sink is asked for this many samples at a time."""
 RETRY_SECONDS, CONNECT_SECONDS = 0.1, 3.0
+POLL_MILLISECONDS = 200
+"""On Windows, Ctrl-C is noticed only between waits."""
 _ENDINGS = zmq.EVENT_DISCONNECTED | zmq.EVENT_CLOSED
 
 
@@ -78,7 +80,7 @@ def _one_connection(
     while True:
         if may_ask and is_open and socket.poll(0, zmq.POLLOUT):
             socket.send(REQUEST)
-        ready = dict(poller.poll(None if is_open else 0))
+        ready = dict(poller.poll(POLL_MILLISECONDS if is_open else 0))
         if socket in ready:
             yield socket.recv_multipart()[-1]  # the first part may be a key
         elif not is_open:

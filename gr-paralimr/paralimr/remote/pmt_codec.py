@@ -27,7 +27,7 @@ class Reader:
         return struct.unpack(layout, self.take(struct.calcsize(layout)))
 
     def value(self, depth: int = 0) -> Any:
-        """Symbols, numbers and tuples as themselves; anything else is passed over, as None."""
+        """Symbols, booleans, numbers and tuples as themselves; anything else as None."""
         self._values += 1
         if depth > MAX_DEPTH or self._values > MAX_VALUES:
             raise ValueError("its tags are too many or nested too deeply")
@@ -39,7 +39,18 @@ class Reader:
         value = self._plain(kind, depth)
         return None if is_list else value
 
+    def dictionary(self) -> dict[Any, Any]:
+        entries = {}
+        while (kind := self.take(1)[0]) != NULL:
+            if kind not in (PAIR, DICT) or self.take(1)[0] != PAIR:
+                raise ValueError("it is not a dictionary")
+            key = self.value(1)
+            entries[key] = self.value(1)
+        return entries
+
     def _plain(self, kind: int, depth: int) -> Any:
+        if kind in (TRUE, FALSE):
+            return kind == TRUE
         if kind in _NUMBERS:
             return self.unpack(_NUMBERS[kind])[0]
         if kind == SYMBOL:
@@ -53,7 +64,7 @@ class Reader:
             self.take(padding + count * _UNIFORM_ITEM_BYTES[item])
         elif kind == COMPLEX:
             self.take(16)
-        elif kind not in (TRUE, FALSE, NULL):
+        elif kind != NULL:
             raise ValueError(f"it holds a PMT of unknown type {kind}")
         return None
 

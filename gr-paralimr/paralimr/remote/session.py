@@ -1,63 +1,104 @@
 """From a sender's frames to what is published: verdicts, and events where the stream broke."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from paralimr.errors import ParalimrError
 from paralimr.recognizer import Recognizer
 from paralimr.remote.frames import Frame, read_frame
+from paralimr.stream import Receiver, announcement_of, split_at
 from paralimr.verdict import Verdict
 
 Message = dict[str, str | float | int]
 
 
-def messages_about(frames: Iterable[bytes | None], recognizer: Recognizer) -> Iterator[Message]:
+def messages_about(
+    frames: Iterable[bytes | None],
+    recognizer: Recognizer,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Iterator[Message]:
     """None among the frames is the end of a connection. No verdict spans an event."""
-    has_header = has_begun = was_disconnected = False
-    stated_rate, stated_frequency = recognizer.sample_rate, recognizer.frequency
+    receiver = Receiver(recognizer.sample_rate, recognizer.frequency, warn)
+    is_connected = has_begun = False
+    for frame in _counted_in_samples(_parsed(frames)):
+        if not isinstance(frame, Frame):
+            yield from _described(recognizer.flush())
+            if frame is None:
+                is_connected = False
+            else:
+                cause = f"a frame was dropped: {frame}"
+                yield _event("malformed", recognizer.position, cause=cause)
+            continue
+        expected = recognizer.position
+        start = expected if frame.offset is None else frame.offset
+        if is_connected and start != expected:
+            yield from _described(recognizer.flush())
+            yield _event("gap", expected, resumes_at=start)
+        if not is_connected:
+            # This sender may be tuned elsewhere than the last, and its first tags may never arrive.
+            receiver.restart(start)
+            recognizer.restart(receiver.settings, start)
+            if has_begun:
+                yield _event("reconnected", start)
+        elif start < expected:  # the sender's count starts again at unlock()
+            recognizer.restart(receiver.settings, start)
+        elif start > expected:
+            recognizer.skip_to(start)
+        receiver.advance(start - receiver.position)
+        is_connected = has_begun = True
+        yield from _recognized(frame, receiver, recognizer)
+
+
+def _parsed(frames: Iterable[bytes | None]) -> Iterator[Frame | ValueError | None]:
+    has_header = False
     for content in frames:
-        if content is None:
-            # The next sender may be tuned elsewhere, and its first tags may never arrive.
-            yield from _described(recognizer.retune(sample_rate=stated_rate))
-            recognizer.frequency = stated_frequency
-            has_header, was_disconnected = False, has_begun
-            continue
         try:
-            frame = read_frame(content, has_header)
+            frame = None if content is None else read_frame(content, has_header)
         except ValueError as error:
-            yield from _described(recognizer.flush())
-            yield _event("malformed", recognizer.position, cause=f"a frame was dropped: {error}")
-            continue
-        has_header, expected = frame.offset is not None, recognizer.position
-        if frame.offset is not None and frame.offset != expected:
-            yield from _described(_jump(recognizer, frame.offset))
-            if has_begun and not was_disconnected:
-                yield _event("gap", expected, resumes_at=frame.offset)
-        if was_disconnected:
-            yield _event("reconnected", recognizer.position)
-        has_begun, was_disconnected = True, False
-        yield from _recognized(frame, recognizer)
+            yield error
+        else:
+            has_header = frame is not None and frame.offset is not None
+            yield frame
 
 
-def _jump(recognizer: Recognizer, offset: int) -> list[Verdict]:
-    verdicts, is_restart = recognizer.flush(), offset < recognizer.position
-    recognizer.skip_to(offset)
-    if is_restart:
-        recognizer.retune(time=offset / (recognizer.sample_rate or math.inf))
-    return verdicts
+def _counted_in_samples(
+    frames: Iterable[Frame | ValueError | None],
+) -> Iterator[Frame | ValueError | None]:
+    """A sink counts vectors, and does not say how long they are.
+
+    That shows in the step from one frame's offset to the next, so a connection's first frame waits
+    for its second. A gap only makes vectors seem shorter, so the longest so far is the true length.
+    """
+    length, last, is_held = 1, None, False
+    for frame in frames:
+        counted = frame if isinstance(frame, Frame) and frame.offset is not None else None
+        if last and counted:
+            step, count = (counted.offset or 0) - (last.offset or 0), len(last.samples)
+            if step > 0 and not count % step and not len(counted.samples) % (count // step or 1):
+                length = max(length, count // step)
+        if last and is_held:
+            yield _scaled(last, length)
+        is_held = counted is not None and last is None
+        if not is_held:
+            yield _scaled(counted, length) if counted else frame
+        length, last = (1, None) if frame is None else (length, counted or last)
 
 
-def _recognized(frame: Frame, recognizer: Recognizer) -> Iterator[Message]:
-    done = 0
-    for place, arguments in sorted(frame.retunes.items()):
-        yield from _described(recognizer.push(frame.samples[done:place]))
-        done = place
-        try:
-            yield from _described(recognizer.retune(**arguments))
-        except ParalimrError as error:  # a rate that leaves no room for the search band
-            yield from _described(recognizer.flush())
-            yield _event("malformed", recognizer.position, cause=f"a tag was ignored: {error}")
-    yield from _described(recognizer.push(frame.samples[done:]))
+def _scaled(frame: Frame, length: int) -> Frame:
+    tags = [(place * length, tag) for place, tag in frame.tags]
+    inside = [(place, tag) for place, tag in tags if place < len(frame.samples)]
+    return Frame(frame.samples, (frame.offset or 0) * length, inside)
+
+
+def _recognized(frame: Frame, receiver: Receiver, recognizer: Recognizer) -> Iterator[Message]:
+    for tags, samples in split_at(frame.samples, frame.tags):
+        if settings := receiver.hear(announcement_of(tags)):
+            try:
+                yield from _described(recognizer.apply(settings))
+            except ParalimrError as error:  # a rate that leaves no room for the search band
+                yield from _described(recognizer.flush())
+                yield _event("malformed", recognizer.position, cause=f"a tag was ignored: {error}")
+        receiver.advance(len(samples))
+        yield from _described(recognizer.push(samples))
 
 
 def _described(verdicts: list[Verdict]) -> Iterator[Message]:

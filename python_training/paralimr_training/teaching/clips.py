@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import ParalimrError
-from paralimr.front_end.band import Band, search_limits
+from paralimr.front_end.band import Band
 from paralimr.front_end.tuner import Piece, Tuner
 from paralimr.recordings import Recording
+from paralimr.search_band import search_limits
+from paralimr.stream import Settings
 from paralimr_training.teaching.sources import Source, Span
 
 WINDOW = 1024
@@ -107,14 +109,14 @@ def _collect(source: Source) -> dict[str, _Collector]:
     """One pass over the recording, with a tuner for each span that is open."""
     recording, waiting = source.recording, deque(source.spans)
     collectors = {span.label: _Collector() for span in source.spans}
-    active: list[tuple[Span, Tuner]] = []
+    active: list[tuple[Span, Tuner | None]] = []
     position, frequency = 0, None
     for capture, samples in recording.stretches():
         end = position + len(samples)
         if capture:
             frequency = capture.frequency
             for span, tuner in active:
-                collectors[span.label].add(tuner.flush())
+                collectors[span.label].add(tuner.flush() if tuner else [])
             active = [(span, _tuner(recording, span, frequency)) for span, _ in active]
         while waiting and waiting[0].start < end:
             active.append((waiting[0], _tuner(recording, waiting.popleft(), frequency)))
@@ -122,18 +124,20 @@ def _collect(source: Source) -> dict[str, _Collector]:
             inside = samples[
                 max(0, span.start - position) : max(0, int(min(span.stop, end)) - position)
             ]
-            collectors[span.label].add(
-                tuner.push(inside) + (tuner.flush() if span.stop <= end else [])
-            )
+            if tuner:
+                pieces = tuner.push(inside) + (tuner.flush() if span.stop <= end else [])
+                collectors[span.label].add(pieces)
         active, position = [entry for entry in active if entry[0].stop > end], end
     for span, tuner in active:
-        collectors[span.label].add(tuner.flush())
+        collectors[span.label].add(tuner.flush() if tuner else [])
     return collectors
 
 
-def _tuner(recording: Recording, span: Span, frequency: float | None) -> Tuner:
-    limits = search_limits(recording.search_band(span.band, frequency), recording.sample_rate)
-    return Tuner(WINDOW, limits=limits)
+def _tuner(recording: Recording, span: Span, frequency: float | None) -> Tuner | None:
+    """None while the receiver is tuned away from the span's band."""
+    settings = Settings(recording.sample_rate, frequency)
+    limits = search_limits(span.band, settings, recording.datatype.is_real)
+    return limits and Tuner(WINDOW, limits=limits)
 
 
 def _typical(clips: list[Clip]) -> list[Clip]:

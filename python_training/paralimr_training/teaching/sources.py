@@ -1,13 +1,16 @@
 """Which stretches of which recordings hold which label."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from paralimr import NOISE, UNKNOWN, ParalimrError
 from paralimr.labels import class_key
 from paralimr.recordings import Recording, open_recording
+from paralimr.search_band import Offsets, RadioBand, TypedBand
 
 MAX_LABEL_LENGTH = 64
 
@@ -16,8 +19,7 @@ class Span(NamedTuple):
     label: str
     start: int = 0
     stop: float = float("inf")
-    band: tuple[float, float] | None = None
-    """In hertz: from the centre, or radio frequencies."""
+    band: Offsets | RadioBand | None = None
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ def open_sources(
     texts: Iterable[str],
     sample_format: str | None = None,
     sample_rate: float | None = None,
-    band: tuple[float, float] | None = None,
+    typed_band: TypedBand | None = None,
+    frequency: float | None = None,
 ) -> list[Source]:
     """Each text is LABEL=RECORDING, or a SigMF recording whose annotations hold the labels."""
     sources, spellings = [], dict[str, str]()
@@ -38,7 +41,8 @@ def open_sources(
         label, equals, name = text.partition("=")
         is_annotated = not equals or Path(text).exists()
         for file in _files(text if is_annotated else name):
-            recording = open_recording(file, sample_format, sample_rate)
+            recording = open_recording(file, sample_format, sample_rate, frequency)
+            band = recording.search_band(typed_band)
             spans = (
                 _annotated(recording, band) if is_annotated else [Span(_checked(label), band=band)]
             )
@@ -53,7 +57,8 @@ def _files(name: str) -> list[str]:
     """A folder stands for the SigMF recordings in it, as the recorder block leaves them."""
     if not name:
         raise ParalimrError("--add takes LABEL=RECORDING, with no spaces around the sign")
-    return sorted(map(str, Path(name).expanduser().glob("[!.]*.sigmf-meta"))) or [name]
+    inside = Path(name).expanduser().glob("[!.]*")
+    return sorted(str(path) for path in inside if path.suffix.lower() == ".sigmf-meta") or [name]
 
 
 def _checked(label: str) -> str:
@@ -65,7 +70,7 @@ def _checked(label: str) -> str:
     return label
 
 
-def _annotated(recording: Recording, band: tuple[float, float] | None) -> list[Span]:
+def _annotated(recording: Recording, band: Offsets | RadioBand | None) -> list[Span]:
     try:
         spans = [
             _span(annotation, recording, band)
@@ -82,7 +87,7 @@ def _annotated(recording: Recording, band: tuple[float, float] | None) -> list[S
 
 
 def _span(
-    annotation: dict[str, Any], recording: Recording, band: tuple[float, float] | None
+    annotation: dict[str, Any], recording: Recording, band: Offsets | RadioBand | None
 ) -> Span:
     start = int(annotation["core:sample_start"]) - recording.first_index
     # Without a count, SigMF's annotation runs to the end of its capture.
@@ -90,7 +95,19 @@ def _span(
     if "core:sample_count" in annotation:
         stop = start + int(annotation["core:sample_count"])
     if recording.sample_rate and "core:freq_lower_edge" in annotation:
-        low, high = (float(annotation[f"core:freq_{edge}_edge"]) for edge in ("lower", "upper"))
-        margin = max((high - low) / 2, 0.004 * recording.sample_rate)  # people draw tight boxes
-        band = (low - margin, high + margin)
+        band = _band_round(annotation, recording, start)
     return Span(_checked(str(annotation["core:label"])), max(0, start), stop, band)
+
+
+def _band_round(annotation: dict[str, Any], recording: Recording, start: int) -> Offsets:
+    """SigMF's edges are radio frequencies where the centre is known, but some tools' are not."""
+    low, high = (float(annotation[f"core:freq_{edge}_edge"]) for edge in ("lower", "upper"))
+    capture = recording.captures[max(0, bisect(recording.captures, start, key=itemgetter(0)) - 1)]
+    own_rate = recording.own_sample_rate or recording.sample_rate
+    if capture.frequency is not None:
+        centre = capture.frequency - recording.frequency_shift
+        if abs((low + high) / 2 - centre) <= own_rate / 2:
+            low, high = low - centre, high - centre
+    low, high = (edge * recording.sample_rate / own_rate for edge in (low, high))
+    margin = max((high - low) / 2, 0.004 * recording.sample_rate)  # people draw tight boxes
+    return low - margin, high + margin
