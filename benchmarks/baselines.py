@@ -12,7 +12,6 @@ from paralimr.telemetry import import_onnxruntime
 from paralimr.windows import as_planes
 from paralimr_training import recipes
 from paralimr_training.export.folding import folded_classifier
-from paralimr_training.export.graph import onnx_graph
 from paralimr_training.learning_state import state_of
 from paralimr_training.network.paralimr_network import Network
 
@@ -62,9 +61,9 @@ def torchscript(classifier, window, threads, one_by_one=False):
     return logits
 
 
-def onnx_runtime(classifier, window, threads):
+def onnx_runtime(graph, _window, threads):
     runtime = import_onnxruntime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = runtime.InferenceSession(onnx_graph(classifier, window), options)
+    session = runtime.InferenceSession(graph, options)
     return lambda windows: session.run(None, {"iq": np.ascontiguousarray(windows)})[0]

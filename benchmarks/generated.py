@@ -14,7 +14,7 @@ import gr_signals
 from awn import Awn
 from outsiders import OUTSIDERS
 from paralimr import NOISE, UNKNOWN, Recognizer
-from scoring import AWN_NAMES, awn_label, label_of, overlap, verdicts_of
+from scoring import AWN_NAMES, awn_label, label_of, overlap, tuned_awn_labels, verdicts_of
 
 SNRS = (0, 3, 6, 9, 12, 15, 20, 25)
 AWN_CLASSES = sorted(set(AWN_NAMES.values()))
@@ -25,11 +25,14 @@ def target_snr(name):
 
 
 def trial(recognizer, awn, name, snr, count, seed):
-    """Our label and AWN's for each burst, and each of our verdicts as (confidence, is right)."""
+    """For each burst, our label and AWN's: untuned, then tuned to each occupancy.
+
+    Then each of our verdicts, as (confidence, is right).
+    """
     rng = np.random.default_rng([seed, list(gr_signals.MODULATORS).index(name), snr])
     ours, theirs, graded = [], [], []
     for _ in range(count):
-        samples, start, stop, *_ = gr_signals.burst(rng, name, snr)
+        samples, start, stop, *band = gr_signals.burst(rng, name, snr)
         verdicts = verdicts_of(recognizer, samples)
         ours.append(label_of(verdicts, start, stop))
         graded += [
@@ -38,7 +41,8 @@ def trial(recognizer, awn, name, snr, count, seed):
             if verdict.label != NOISE
         ]
         if awn and name in AWN_CLASSES:
-            theirs.append(awn_label(awn, samples, start, stop))
+            tuned = tuned_awn_labels(awn, samples, start, stop, *band)
+            theirs.append([awn_label(awn, samples, start, stop), *tuned])
     return ours, theirs, graded
 
 
@@ -54,16 +58,22 @@ def share(labels, wanted):
     return np.mean([label == wanted for label in labels])
 
 
+def awn_shares(results, snr_of):
+    """Untuned, then at each occupancy."""
+    rights = [np.array(results[name, snr_of(name)][1]) == name for name in AWN_CLASSES]
+    return np.mean([right.mean(axis=0) for right in rights], axis=0)
+
+
 def plot(results, path):
     figure = Figure(figsize=(11, 4.2), dpi=100, layout="constrained")
     means, classes = figure.subplots(1, 2, width_ratios=(1, 1.2))
     names = list(gr_signals.MODULATORS)
-    curves = [("ours, all 18 classes", names, 0), ("ours, AWN's 13 classes", AWN_CLASSES, 0)]
-    if results["BPSK", 15][1]:
-        curves.append(("AWN, its 13 classes", AWN_CLASSES, 1))
-    for title, chosen, column in curves:
-        scores = [np.mean([share(results[n, snr][column], n) for n in chosen]) for snr in SNRS]
+    for title, chosen in (("ours, all 18 classes", names), ("ours, AWN's 13", AWN_CLASSES)):
+        scores = [np.mean([share(results[n, snr][0], n) for n in chosen]) for snr in SNRS]
         means.plot(SNRS, 100 * np.array(scores), "o-", label=title)
+    if results["BPSK", 15][1]:
+        scores = [awn_shares(results, lambda _, snr=snr: snr)[1:].max() for snr in SNRS]
+        means.plot(SNRS, 100 * np.array(scores), "o-", label="AWN, its 13, tuned for it")
     means.set(xlabel="in-band SNR, dB", ylabel="bursts right, %", ylim=(0, 101), xticks=SNRS)
     means.legend()
     means.grid(alpha=0.3)
@@ -81,28 +91,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="holds reference-models/")
     parser.add_argument("--model", default="live")
-    parser.add_argument("--plot", type=Path, help="also sweep the SNR, and draw it here")
+    parser.add_argument("--plot", type=Path, help="draw accuracy against SNR here")
     parser.add_argument("--bursts", type=int, default=100, help="for each class at its target SNR")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     recognizer = Recognizer(arguments.model, device="cpu")
     awn = arguments.data and Awn(arguments.data / "reference-models/awn-rml2018.01a.onnx")
     results = {}
-    print(f"{'class':10}{'ours':>6}{'AWN':>6}  our mistakes")
+    print(f"{'class':10}{'ours':>6}  our mistakes")
     for name in gr_signals.MODULATORS:
-        for snr in SNRS if arguments.plot else [target_snr(name)]:
+        for snr in SNRS:
             count = arguments.bursts if snr == target_snr(name) else arguments.bursts // 4
             results[name, snr] = trial(recognizer, awn, name, snr, count, arguments.seed)
-        ours, theirs, _ = results[name, target_snr(name)]
-        rival = f"{share(theirs, name):.0%}" if theirs else ""
+        ours = results[name, target_snr(name)][0]
         mistakes = dict(Counter(label for label in ours if label != name))
-        print(f"{name:10}{share(ours, name):6.0%}{rival:>6}  {mistakes or ''}", flush=True)
+        print(f"{name:10}{share(ours, name):6.0%}  {mistakes or ''}", flush=True)
     at_target = {name: results[name, target_snr(name)] for name in gr_signals.MODULATORS}
     print(f"right: {np.mean([share(r[0], name) for name, r in at_target.items()]):.1%}")
     if awn:
-        for who, column in (("ours", 0), ("AWN", 1)):
-            mean = np.mean([share(at_target[name][column], name) for name in AWN_CLASSES])
-            print(f"on AWN's classes, {who}: {mean:.1%}")
+        mean = np.mean([share(at_target[name][0], name) for name in AWN_CLASSES])
+        untuned, *tuned = awn_shares(results, target_snr)
+        print(f"on AWN's classes: ours {mean:.1%}, AWN {max(tuned):.1%} tuned, {untuned:.1%} not")
     print(f"called unknown: {np.mean([share(r[0], UNKNOWN) for r in at_target.values()]):.1%}")
     confidence, right = np.array([entry for r in results.values() for entry in r[2]]).T
     print(

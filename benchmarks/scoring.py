@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import soxr
 
 from paralimr import NOISE
 from paralimr.windows import as_planes
@@ -13,6 +14,8 @@ AWN_NAMES = {
     **{name: name for name in ("16QAM", "64QAM", "GMSK", "FM")},
     **{"AM-DSB-WC": "AM", "AM-DSB-SC": "AM", "AM-SSB-WC": "SSB", "AM-SSB-SC": "SSB"},
 }
+AWN_OCCUPANCIES = (0.08, 0.1, 0.125, 0.15, 0.18, 0.22)
+"""Bandwidths over the rate, round RadioML's. AWN is credited with whichever suits a set best."""
 
 
 def verdicts_of(recognizer, samples):
@@ -41,3 +44,12 @@ def awn_label(awn, samples, start, stop):
     windows = np.resize(samples[start:stop], (count, 1024)).astype(np.complex64)
     best = Counter(awn.labels(as_planes(windows))).most_common(1)[0][0]
     return AWN_NAMES.get(best, str(best))
+
+
+def tuned_awn_labels(awn, samples, start, stop, centre, width):
+    """AWN has no tuner either. Its label at each occupancy, with the signal centred for it."""
+    stretch = samples[start : min(stop, start + int(20_000 / width))]
+    centred = stretch * np.exp(-2j * np.pi * centre * np.arange(len(stretch)))
+    parts = np.column_stack([centred.real, centred.imag])
+    resampled = (soxr.resample(parts, occupancy, width) @ [1, 1j] for occupancy in AWN_OCCUPANCIES)
+    return [awn_label(awn, tuned, 0, len(tuned)) for tuned in resampled]

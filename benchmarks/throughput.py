@@ -2,8 +2,8 @@
 
 python benchmarks/throughput.py [--models rml2016,live]
 
-A is TorchScript window by window, B is TorchScript batched, and C is ONNX Runtime in float32. Each
-gets the best of its thread counts and call sizes.
+A is TorchScript window by window, B is TorchScript batched, C is ONNX Runtime in float32, and D is
+ONNX Runtime on our own int8 graph. Each gets the best of its thread counts and call sizes.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import baselines
 from paralimr import load_model
 from paralimr.engines import ReopeningEngine, open_engine
 from paralimr.windows import as_planes
+from paralimr_training.export.graph import onnx_graph
 from paralimr_training.synthesis.presets import PRESETS
 
 THREADS, CALL_SAMPLES = (1, 2), (4096, 16384, 32768, 65536, 131072)
@@ -68,7 +69,8 @@ def compare(name):
     rivals = {
         "A": (partial(baselines.torchscript, classifier, one_by_one=True), CALL_SAMPLES[1:2]),
         "B": (partial(baselines.torchscript, classifier), CALL_SAMPLES),
-        "C": (partial(baselines.onnx_runtime, classifier), CALL_SAMPLES),
+        "C": (partial(baselines.onnx_runtime, onnx_graph(classifier, window)), CALL_SAMPLES),
+        "D": (partial(baselines.onnx_runtime, model.graph), CALL_SAMPLES),
     }
     if name == "rml2016":
         paper = partial(baselines.torchscript, baselines.float_classifier("paper"))

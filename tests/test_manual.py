@@ -20,13 +20,17 @@ def code_of(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
+def headings(page):
+    return page.read_text("utf-8").lower().replace("'", "")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_its_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+            assert f"# {anchor.replace('-', ' ')}\n" in headings(target)
 
 
 @pytest.mark.parametrize(
