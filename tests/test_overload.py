@@ -98,3 +98,16 @@ def test_a_file_source_on_a_pipe_is_taken_for_a_radio(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with subprocess.Popen(["dd", f"if={tmp_path / 'a'}", f"of={pipe}", "bs=64k", "status=none"]):
         assert skipped_after(blocks.file_source(8, str(pipe)), sample_rate=1e10) > 0
+
+
+class PythonCopy(gr.sync_block):
+    def __init__(self):
+        gr.sync_block.__init__(self, "stranger", [np.complex64], [np.complex64])
+
+    def work(self, input_items, output_items):
+        output_items[0][:] = input_items[0]
+        return len(output_items[0])
+
+
+def test_a_python_block_does_not_make_a_file_paced():
+    assert skipped_after(blocks.vector_source_c(STREAM), PythonCopy(), sample_rate=2e9) == 0

@@ -164,3 +164,18 @@ STALE = {"sample_rate": 1e6, "frequency": 1e8}
 )
 def test_statements_and_tags_in_any_order(steps, expected):
     assert settings_after(*steps) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_stated_centre_holds_when_the_rate_is_left_to_the_tags():
+    steps = {"sample_rate": 1e5, "frequency": 1.0018e8}
+    assert settings_after(steps, sample_rate=0) == (1e5, 1.002e8)
+
+
+@pytest.mark.parametrize("told", [{}, {"sample_rate": 1e5, "frequency": 1e8}])
+def test_what_only_the_recorder_and_gate_were_told_holds_for_them(tmp_path, told):
+    gate = paralimr.gate("BPSK", 1e5, 2e4)
+    bench = Bench(block := paralimr.classifier(**told), two_bursts(), RADIO, after=[gate])
+    bench.graph.connect(block, paralimr.recorder(tmp_path, "BPSK", 1e5, frequency=7e6))
+    assert np.mean(np.abs(bench.run().samples()) ** 2) > 0.9  # centred, or it would be filtered out
+    (box,) = json.loads(next(tmp_path.glob("*-meta")).read_text())["annotations"]
+    assert 7.01e6 < box["core:freq_lower_edge"] < 7.02e6 < box["core:freq_upper_edge"] < 7.03e6

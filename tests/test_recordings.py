@@ -90,7 +90,7 @@ def test_other_sound_files(tmp_path, container, subtype):
 
 
 def test_panned_audio_with_a_sound_cards_noise_is_audio_and_centred_bpsk_is_not(tmp_path):
-    hiss = 0.003 * noise(48_000).view(np.float32).reshape(-1, 2)
+    hiss = 0.02 * noise(48_000).view(np.float32).reshape(-1, 2) + 0.2
     for offset, is_audio in ((0.05, True), (0, False)):
         one = bpsk(1200, 40, offset).real / 4
         soundfile.write(tmp_path / "a.wav", one[:, None] * [0.5, 0.8] + hiss, 48_000)
@@ -195,6 +195,7 @@ def test_file_meta_sink(tmp_path, is_detached, was_killed):
         ("g_0M_100k.ci16.gz", gzip.compress),
         ("G_0M_100K.CI16.XZ", lzma.compress),
         ("g_0M_100k.ci16.bz2", bz2.compress),
+        ("g_0M_100k.ci16.lzma", lambda content: lzma.compress(content, lzma.FORMAT_ALONE)),
         ("g_0M_100k.cs16", gzip.compress),
         ("unpacked by a browser_0M_100k.ci16.gz", bytes),
         ("g_0M_100k.wav.gz", lambda content: gzip.compress(wav_bytes(chunk(b"data", content)))),
@@ -230,7 +231,7 @@ def saved_by(save):
     ("content", "kind"),
     [
         (json.dumps({"global": {"core:author": "é"}}, ensure_ascii=False).encode(), "JSON"),
-        (b"0.1,0.2\r\n" * 99, "text"),
+        ("0.1,0.2,é\r\n".encode() * 99, "text"),
         (saved_by(lambda file: np.save(file, SAMPLES)), "NumPy"),
         (saved_by(lambda file: zipfile.ZipFile(file, "w").writestr("a.cu8", CI16)), "zip"),
         (gzip.compress(gzip.compress(CI16)), "packed twice"),
@@ -305,3 +306,15 @@ def test_times_as_people_write_them(tmp_path, stamp):
 def test_a_time_that_cannot_be_read_is_named(tmp_path, caplog):
     open_recording(write_sigmf(tmp_path / "a", bytes(80), captures=[{"core:datetime": "1/2/24"}]))
     assert "'1/2/24' is not" in caplog.text
+
+
+def test_a_file_meta_sink_of_vectors_is_one_capture(tmp_path):
+    graph, sink = (
+        gr.top_block(),
+        blocks.file_meta_sink(800, str(tmp_path / "a"), 1e5, max_segment_size=200),
+    )
+    graph.connect(blocks.vector_source_c(SAMPLES, vlen=100), sink)
+    graph.run()
+    sink.close()
+    assert len(open_recording(tmp_path / "a").captures) == 1
+    assert np.array_equal(samples_in(tmp_path / "a"), SAMPLES)

@@ -21,6 +21,7 @@ from paralimr import Recognizer
 from paralimr.remote import pmt_codec
 from paralimr.remote.link import MAX_FRAME_BYTES
 from paralimr.remote.session import messages_about
+from paralimr.search_band import TypedBand
 from scoring import verdicts_of
 from support import ROOT, framed, noise, two_bursts
 
@@ -234,3 +235,10 @@ def test_the_stated_rate_and_centre_hold_for_a_decimated_stream_that_is_joined_l
     messages = messages_about(frames, Recognizer(sample_rate=1e5, frequency=1e8, device="cpu"))
     found = {round(m["frequency"], -3) for m in messages if m["label"] == "BPSK"}
     assert found == {1.0002e8}
+
+
+def test_a_band_is_radio_frequencies_once_tags_give_the_centre():
+    retune = pmt_codec._bytes("rx_freq") + pmt_codec._bytes(40e3) + bytes([pmt_codec.FALSE])
+    recognizer = Recognizer(sample_rate=1e5, band=TypedBand.parse("15k:45k"), device="cpu")
+    messages = messages_about([framed(two_bursts(), 0, bytes(8) + retune, 1), None], recognizer)
+    assert {message["label"] for message in messages} == {"2FSK", "noise"}

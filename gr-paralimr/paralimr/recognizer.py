@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,7 @@ from paralimr.errors import ParalimrError
 from paralimr.idle_path import IdlePath
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
 from paralimr.raw_path import RawPath
-from paralimr.search_band import Offsets, RadioBand, search_limits
+from paralimr.search_band import SearchBand, checked_band, search_limits
 from paralimr.stream import Clock, Settings
 from paralimr.stream.clock import checked_frequency, checked_rate
 from paralimr.verdict import Verdict
@@ -47,7 +46,7 @@ class Recognizer:
         frequency: float | None = None,
         emit: str = "every",
         tune: bool | None = None,
-        band: Offsets | RadioBand | None = None,
+        band: SearchBand | None = None,
         is_real: bool = False,
         device: str = "auto",
         engine: str = "auto",
@@ -142,10 +141,14 @@ class Recognizer:
     def take_over(self, other: "Recognizer") -> list[Verdict]:
         """Go on with `other`'s stream, and return the verdicts that it still owed."""
         verdicts = other.flush()
-        other.engine.close()
+        other.close()
         self._clock = other._clock
         self.skip_to(other.position)
         return verdicts
+
+    def close(self) -> None:
+        """Give back the engine's threads and memory, until they are next needed."""
+        self.engine.close()
 
     def _new_path(self) -> "RawPath | TunedPath | IdlePath":
         card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
@@ -177,12 +180,9 @@ class Recognizer:
             yield Verdict(label, confidence, start, count, offset, frequency, width, snr_db, time)
 
 
-def _checked_band(band: Offsets | RadioBand | None, tuning: bool) -> Offsets | RadioBand | None:
+def _checked_band(band: SearchBand | None, tuning: bool) -> SearchBand | None:
     if band is None:
         return None
     if not tuning:
         raise ParalimrError("a search band needs tuning, which is off for this model")
-    is_pair = np.shape(band) == (2,) and all(isinstance(edge, Real) for edge in band)
-    if not is_pair or not band[0] < band[1]:
-        raise ParalimrError(f"the band must be a low and a higher frequency, not {band}")
-    return band if isinstance(band, RadioBand) else (float(band[0]), float(band[1]))
+    return checked_band(band)

@@ -1,7 +1,10 @@
 """Where to look for a signal: at offsets from the centre, or at radio frequencies."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import NamedTuple
+
+import numpy as np
 
 from paralimr.errors import ParalimrError
 from paralimr.front_end.band import Band
@@ -68,8 +71,14 @@ class TypedBand(NamedTuple):
         return f"{format_hertz(self.low, 9)} to {format_hertz(self.high, 9)}"
 
 
+SearchBand = Offsets | RadioBand | TypedBand
+
+
 def search_limits(
-    band: Offsets | RadioBand | None, settings: Settings, is_real: bool = False
+    band: SearchBand | None,
+    settings: Settings,
+    is_real: bool = False,
+    narrowest: float = MIN_SEARCH_WIDTH,
 ) -> Band | None:
     """In cycles a sample, or None if a radio band is out of view.
 
@@ -79,6 +88,13 @@ def search_limits(
     rate, whole = settings.sample_rate or 1, Band(0 if is_real else -0.5, 0.5)
     if band is None:
         return whole
+    if isinstance(band, TypedBand):  # its meaning has waited for tags to give the centre
+        try:
+            band = band.resolved(settings.sample_rate, [settings.frequency])
+        except ParalimrError:
+            if settings.frequency is None:
+                raise
+            return None
     offsets = band.offsets(rate, settings.frequency) if isinstance(band, RadioBand) else band
     if not settings.sample_rate and max(map(abs, band)) > 0.5:
         raise ParalimrError(
@@ -86,11 +102,21 @@ def search_limits(
         )
     low, high = offsets or (0, 0)
     limits = Band(max(low / rate, whole.low), min(high / rate, whole.high))
-    if limits.width >= MIN_SEARCH_WIDTH:
+    if limits.width >= narrowest and limits.width > 0:
         return limits
-    if isinstance(band, RadioBand) and band.high - band.low >= MIN_SEARCH_WIDTH * rate:
+    if isinstance(band, RadioBand) and band.high - band.low >= narrowest * rate:
         return None
+    least = f"at least {narrowest * rate:g}" if narrowest else "some"
     raise ParalimrError(
-        f"the band {band[0]:.9g}:{band[1]:.9g} must cover at least {MIN_SEARCH_WIDTH * rate:g} of "
+        f"the band {band[0]:.9g}:{band[1]:.9g} must cover {least} of "
         f"the ±{rate / 2:g} around the centre"
     )
+
+
+def checked_band(band: SearchBand) -> SearchBand:
+    if isinstance(band, TypedBand):
+        return band
+    is_pair = np.shape(band) == (2,) and all(isinstance(edge, Real) for edge in band)
+    if not is_pair or not band[0] < band[1]:
+        raise ParalimrError(f"the band must be a low and a higher frequency, not {band}")
+    return band if isinstance(band, RadioBand) else (float(band[0]), float(band[1]))

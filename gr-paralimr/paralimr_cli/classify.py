@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from paralimr import NOISE, ParalimrError, Recognizer, Verdict, load_model
-from paralimr.atomic import require_new
 from paralimr.model_file import DEFAULT_MODEL
 from paralimr.recordings import Recording, open_recording, recognize
 from paralimr.recordings.annotations import annotating
@@ -16,9 +15,6 @@ from paralimr.search_band import TypedBand
 from paralimr.spans import joined
 from paralimr_cli import options
 from paralimr_cli.verdict_table import VerdictTable
-
-SMALL_RECORDING = 50_000_000
-"""Up to this many samples, the CPU is done before a GPU has started."""
 
 
 @click.command()
@@ -51,8 +47,6 @@ def classify(
     """Name the signals in a recording: SigMF, WAV, raw I/Q, or - for standard input."""
     recording, model = open_recording(name, sample_format, rate, frequency), load_model(model_name)
     search_band = recording.search_band(band)
-    if device == "auto" and (recording.sample_count or SMALL_RECORDING) < SMALL_RECORDING:
-        device = "cpu"
     if tune is None and (band or recording.datatype.is_real):
         tune = True
     recognizer = Recognizer(
@@ -61,17 +55,14 @@ def classify(
         tune=tune,
         band=search_band,
         is_real=recording.datatype.is_real,
-        device=device,
+        device=options.device_for(recording, device),
         engine=engine,
     )
     spectrogram = None
     if plot:
         from paralimr_cli.spectrogram import Spectrogram
 
-        require_new(plot)
-        if plot.suffix.lower() != ".png":
-            raise ParalimrError(f"--plot writes PNG, so {plot} should end in .png")
-        spectrogram = Spectrogram(recording)
+        spectrogram = Spectrogram(recording, plot)
     with ExitStack() as stack:
         signals: list[Verdict] = []
         if annotate:
@@ -82,8 +73,8 @@ def classify(
                 signals.append(span)
         if not recognizer.position:
             raise ParalimrError(f"{recording.name} holds no samples")
-        if spectrogram and plot:
-            spectrogram.save(plot, signals)
+        if spectrogram:
+            spectrogram.save(signals)
 
 
 def _printed(

@@ -10,6 +10,7 @@ from paralimr import ParalimrError, __version__
 from paralimr_cli.classify import classify
 from paralimr_cli.companion import companion
 from paralimr_cli.dataset import dataset
+from paralimr_cli.detector import detector
 from paralimr_cli.doctor import doctor
 from paralimr_cli.evaluate import evaluate
 from paralimr_cli.generate import generate
@@ -17,13 +18,14 @@ from paralimr_cli.info import info
 from paralimr_cli.learn import learn
 from paralimr_cli.serve import serve
 from paralimr_cli.study import study
+from paralimr_cli.survey import survey
 from paralimr_cli.train import train
 
 
 @click.group(
     commands=[
-        *(classify, learn, serve, companion, doctor),
-        *(generate, dataset, train, evaluate, study, info),
+        *(survey, classify, learn, serve, companion, doctor),
+        *(generate, dataset, train, detector, evaluate, study, info),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -5,10 +5,13 @@ from pathlib import Path
 import click
 
 from paralimr.engines import ENGINES
+from paralimr.recordings import Recording
 from paralimr.recordings.raw import FORMATS
 from paralimr.search_band import TypedBand
 from paralimr.units import parse_hertz
 
+SMALL_RECORDING = 50_000_000
+"""Up to this many samples, the CPU is done before a GPU has started."""
 PATH = click.Path(path_type=Path, readable=False)
 METHOD = click.Choice(["paralimr", "icarl", "ss", "pr", "lwf", "finetune", "joint"])
 
@@ -36,7 +39,9 @@ def _band(
 ) -> TypedBand | None:
     bands = set(map(_typed_band, texts))
     if len(bands) > 1:
-        raise click.BadParameter("this command searches one band; run it once for each")
+        raise click.BadParameter(
+            "this command searches one band; run it once for each, or use survey"
+        )
     return bands.pop() if bands else None
 
 
@@ -57,12 +62,17 @@ rate = click.option("--rate", metavar="HZ", callback=_rate, help="The sample rat
 frequency = click.option(
     "--frequency", metavar="HZ", callback=_rate, help="The receiver's centre, such as 433.92M."
 )
-band = click.option(
+_BAND_HELP = (
+    "Search only here: radio frequencies, or with a sign (+10k:+50k) hertz from the centre."
+)
+band = click.option("--band", metavar="LOW:HIGH", multiple=True, callback=_band, help=_BAND_HELP)
+bands = click.option(
     "--band",
+    "bands",
     metavar="LOW:HIGH",
     multiple=True,
-    callback=_band,
-    help="Search only here: radio frequencies, or with a sign (+10k:+50k) hertz from the centre.",
+    callback=lambda _context, _option, texts: list(map(_typed_band, texts)),
+    help=f"{_BAND_HELP} May be repeated.",
 )
 device = click.option("--device", default="auto", show_default=True, help="auto, cpu or cuda:N.")
 engine = click.option(
@@ -97,3 +107,8 @@ min_snr = click.option(
     "--min-snr", type=float, metavar="DB", help="[default: -4 on RadioML, else none]"
 )
 epochs = click.option("--epochs", type=int, metavar="N", help="For each stage.")
+
+
+def device_for(recording: Recording, device: str) -> str:
+    is_small = (recording.sample_count or SMALL_RECORDING) < SMALL_RECORDING
+    return "cpu" if device == "auto" and is_small else device

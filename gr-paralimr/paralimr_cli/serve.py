@@ -4,10 +4,11 @@ import json
 import re
 import time
 from contextlib import closing
+from typing import Any
 
 import click
 
-from paralimr import ParalimrError, Recognizer
+from paralimr import ParalimrError, Recognizer, Surveyor
 from paralimr.model_file import DEFAULT_MODEL
 from paralimr.search_band import TypedBand
 from paralimr_cli import options
@@ -40,6 +41,7 @@ SECONDS_BETWEEN_LOG_LINES = 1.0
 @options.frequency
 @options.band
 @click.option("--emit", type=click.Choice(["every", "change"]), default="every", show_default=True)
+@click.option("--survey", is_flag=True, help="Publish every signal's transmissions, not verdicts.")
 @options.device
 @options.engine
 def serve(
@@ -52,6 +54,7 @@ def serve(
     frequency: float | None,
     band: TypedBand | None,
     emit: str,
+    survey: bool,
     device: str,
     engine: str,
 ) -> None:
@@ -69,15 +72,17 @@ def serve(
         raise ParalimrError(f"{source} is not an address such as tcp://radio:5555")
     if source == publish:
         raise ParalimrError(f"the samples and the verdicts cannot both be at {source}")
-    recognizer = Recognizer(
-        model,
-        sample_rate=rate or 0,
-        frequency=frequency,
-        emit=emit,
-        tune=True if band else None,
-        band=band and band.resolved(rate or 0, [frequency]),
-        device=device,
-        engine=engine,
+    where = band.resolved(rate, [frequency]) if band and rate and frequency else band
+    shared: dict[str, Any] = {
+        "sample_rate": rate or 0,
+        "frequency": frequency,
+        "device": device,
+        "engine": engine,
+    }
+    listener: Any = (
+        Surveyor(model, bands=[where] if where else [], **shared)
+        if survey
+        else Recognizer(model, emit=emit, tune=True if band else None, band=where, **shared)
     )
     with zmq.Context() as context, context.socket(zmq.PUB) as publisher:
         publisher.sndhwm, publisher.maxmsgsize = MAX_QUEUED_MESSAGES, MAX_SUBSCRIPTION_BYTES
@@ -91,7 +96,7 @@ def serve(
         _log(f"publishing at {publisher.getsockopt_string(zmq.LAST_ENDPOINT)}")
         logged_at: dict[object, float] = {}
         with closing(frames_from(context, source, sink, _log)) as frames:
-            for message in messages_about(frames, recognizer, _log):
+            for message in messages_about(frames, listener, _log):
                 publisher.send(
                     dictionary_bytes(message) if as_pmt else json.dumps(message).encode()
                 )

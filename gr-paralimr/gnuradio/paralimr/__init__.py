@@ -4,5 +4,6 @@ from gnuradio.paralimr.classifier_block import classifier
 from gnuradio.paralimr.display_block import display
 from gnuradio.paralimr.gate_block import gate
 from gnuradio.paralimr.recorder_block import recorder
+from gnuradio.paralimr.survey_block import survey
 
-__all__ = ["classifier", "display", "gate", "recorder"]
+__all__ = ["classifier", "display", "gate", "recorder", "survey"]

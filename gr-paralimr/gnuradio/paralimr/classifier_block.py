@@ -2,20 +2,17 @@
 
 import math
 import os
-import weakref
 from collections.abc import Sequence
-from pathlib import Path
 
-from gnuradio import blocks, gr
-from gnuradio.paralimr.lifetime import keep_alive
-from gnuradio.paralimr.stream_end import BUFFER_ITEMS, StreamEnd
+from gnuradio.paralimr.listening_block import ListeningBlock
+from gnuradio.paralimr.stream_end import StreamEnd
 from gnuradio.paralimr.tagger import Tagger
 
 from paralimr import ParalimrError, Recognizer, load_model
 from paralimr.model_file import DEFAULT_MODEL, PlainTorchScriptError
 
 
-class classifier(gr.hier_block2):
+class classifier(ListeningBlock):
     """Tags a complex stream with its modulation, and passes on every sample and tag unchanged.
 
     Args:
@@ -53,8 +50,6 @@ class classifier(gr.hier_block2):
     ) -> None:
         if not 0 <= max_delay < math.inf:
             raise ParalimrError(f"max_delay must be 0 or more seconds, not {max_delay}")
-        if overload not in ("skip", "wait"):
-            raise ParalimrError(f'overload must be "skip" or "wait", not {overload!r}')
 
         def make_recognizer(name: str | os.PathLike[str], swapping: bool = True) -> Recognizer:
             try:
@@ -75,37 +70,6 @@ class classifier(gr.hier_block2):
             )
 
         recognizer = make_recognizer(model, swapping=False)
-        size, end = gr.sizeof_gr_complex, StreamEnd()
-        gr.hier_block2.__init__(
-            self, "classifier", gr.io_signature(1, 1, size), gr.io_signature(1, 1, size)
-        )
-        self.message_port_register_hier_in("model")
-        self.message_port_register_hier_out("verdicts")
-
-        self._tagger = Tagger(recognizer, make_recognizer, max_delay, overload == "skip", end)
-        keep_alive(self._tagger)
-        weakref.finalize(self, self._tagger.abandon).atexit = False
-        self._tagger.set_min_output_buffer(0, BUFFER_ITEMS)
-        self.connect(self, end.inlet, self._tagger, self)
-        # With this, the output may be left unconnected.
-        self.connect(self._tagger, blocks.null_sink(size))
-        self.msg_connect(self, "model", self._tagger, "model")
-        self.msg_connect(self._tagger, "verdicts", self, "verdicts")
-
-    def set_model(self, model: str | os.PathLike[str]) -> None:
-        """Load a model in the background and switch to it. A bad one is logged and ignored."""
-        self._tagger.loader.request(os.fspath(model))
-
-    def model_path(self) -> Path:
-        """The model that is in use now."""
-        return self._tagger.worker.recognizer.model.path
-
-    def skipped_samples(self) -> int:
-        """How many have passed unclassified under overload, in this run."""
-        return self._tagger.skipped_samples
-
-    def set_sample_rate(self, sample_rate: float) -> None:
-        self._tagger.input.state(sample_rate=sample_rate)
-
-    def set_frequency(self, frequency: float | None) -> None:
-        self._tagger.input.state(frequency=frequency)
+        end = StreamEnd()
+        tagger = Tagger(recognizer, make_recognizer, max_delay, overload, end)
+        super().__init__("classifier", tagger, end, ["verdicts"], has_output=True)

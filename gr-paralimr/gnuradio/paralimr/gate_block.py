@@ -129,7 +129,7 @@ class _Selector(gr.basic_block):
         for tag in part.tags:
             key = messages.key_of(tag)
             if key == "modulation_info":
-                self._verdict = pmt.to_python(tag.value)
+                self._verdict = self.input.verdict_in(tag)
             elif key == "modulation_skipped":
                 self._verdict = {}
             if key == "rx_time":
@@ -189,7 +189,7 @@ class _Selector(gr.basic_block):
         if centre is not None:
             self._settings_owed["rx_freq"] = pmt.from_double(centre)
         self._settings_owed[messages.SETUP_KEY] = messages.setup_to_pmt(
-            self.input.model_labels, Settings(self._output_rate, centre), is_resampled=True
+            self.input.model_labels, Settings(self._output_rate, centre), "gate"
         )
 
     def _close_channel(self) -> None:

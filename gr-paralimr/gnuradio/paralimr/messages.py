@@ -14,6 +14,8 @@ MODULATION_SKIPPED = pmt.intern("modulation_skipped")
 SETUP_KEY = "modulation_setup"
 MODULATION_SETUP = pmt.intern(SETUP_KEY)
 VERDICTS_PORT = pmt.intern("verdicts")
+TRANSMISSIONS_PORT = pmt.intern("transmissions")
+BURSTS_PORT = pmt.intern("bursts")
 MODEL_PORT = pmt.intern("model")
 SOURCE_ID = pmt.intern("paralimr")
 WORK_DONE = -1
@@ -31,6 +33,16 @@ def verdict_to_pmt(verdict: Verdict) -> Any:
         if value is not None:
             entries = pmt.dict_add(entries, key, convert(value))
     return entries
+
+
+def dictionary_of(entries: dict[str, Any]) -> Any:
+    """Of texts, truths, counts and floats."""
+    converters = {str: pmt.intern, bool: pmt.from_bool, int: pmt.from_uint64}
+    dictionary = pmt.make_dict()
+    for key, value in entries.items():
+        converted = converters.get(type(value), pmt.from_double)(value)
+        dictionary = pmt.dict_add(dictionary, pmt.intern(key), converted)
+    return dictionary
 
 
 def time_to_pmt(seconds: float) -> Any:
@@ -55,21 +67,21 @@ class Setup(NamedTuple):
 
     labels: tuple[str, ...]
     announcement: Announcement
-    is_resampled: bool = False
-    """Whether a gate made this stream, whose rate then overrides any that was stated."""
+    rate_from: str
+    """"user", "tags", or "gate" for a stream that one made, whose rate overrides any stated."""
 
 
-def setup_to_pmt(labels: tuple[str, ...], settings: Settings, is_resampled: bool = False) -> Any:
+def setup_to_pmt(labels: tuple[str, ...], settings: Settings, rate_from: str = "user") -> Any:
     known = {"sample_rate": settings.sample_rate or None, "frequency": settings.frequency}
     entries = {key: float(value) for key, value in known.items() if value is not None}
-    return pmt.to_pmt({"labels": list(labels), "resampled": is_resampled, **entries})
+    return pmt.to_pmt({"labels": list(labels), "rate_from": rate_from, **entries})
 
 
 def setup_of(value: Any) -> Setup | None:
     if not isinstance(entries := plain(value), dict):
         return None
     announcement = {key: entries[key] for key in ("sample_rate", "frequency") if key in entries}
-    return Setup(tuple(entries.get("labels", ())), announcement, bool(entries.get("resampled")))
+    return Setup(tuple(entries.get("labels", ())), announcement, entries.get("rate_from", ""))
 
 
 def model_name_of(message: Any) -> str:

@@ -16,6 +16,8 @@ CLOCK_TOLERANCE = 1.002
 """So that a radio whose clock runs fast never builds up a lead."""
 MAX_BACKLOG_SAMPLES = 5 << 19
 """No radio's driver holds more, so a source that gets this far ahead of its rate is not one."""
+SPEED_TOLERANCE = 1.3
+"""A ratio. Over its first million samples, a paced stream is this near its rate."""
 _STORED = re.compile(r"(file|file_meta|wavfile|vector|null|sig|noise|fastnoise)_source\d+")
 _PACING = re.compile("throttle|audio|usrp|soapy|osmo|iio|sdr", re.IGNORECASE)
 
@@ -50,12 +52,14 @@ class Pace:
 
     def may_wait(self) -> bool:
         if self._is_unpaced is None:
-            self._is_unpaced = _is_fed_by_stored_samples(self._inlet)
+            speed = self._seconds_taken / max(time.monotonic() - self._began, 1e-6)
+            is_on_time = 1 / SPEED_TOLERANCE < speed < SPEED_TOLERANCE
+            self._is_unpaced = _is_fed_by_stored_samples(self._inlet, is_on_time)
         self._has_waited = True
         return self._is_unpaced or time.monotonic() < self._due
 
 
-def _is_fed_by_stored_samples(block: Any) -> bool:
+def _is_fed_by_stored_samples(block: Any, is_on_time: bool) -> bool:
     """Timing cannot tell a slow file from a radio, but the flowgraph can.
 
     GNU Radio gives a block no way to its flowgraph, so that is sought among Python's objects.
@@ -75,17 +79,20 @@ def _is_fed_by_stored_samples(block: Any) -> bool:
         all(map(_STORED.fullmatch, sources))
         and not any(_PACING.search(name) for edge in edges for name in edge)
         # Somebody else's Python block may pace the stream by sleeping.
-        and all(name.startswith("paralimr_") for name in upstream & in_python)
-        and not (any(name.startswith("file") for name in sources) and _is_reading_a_pipe())
+        and not (is_on_time and any("paralimr_" not in name for name in upstream & in_python))
+        and not (any(name.startswith("file") for name in sources) and _pipes() - _INHERITED_PIPES)
     )
 
 
-def _is_reading_a_pipe() -> bool:
+def _pipes() -> set[tuple[str, int]]:
     """A File Source may be fed by rtl_sdr. Its descriptor is inheritable, as Python's are not."""
+    found = set()
     for link in Path("/dev/fd").glob("*"):
         with suppress(OSError):
-            is_foreign = int(link.name) > 2 and os.get_inheritable(int(link.name))
-            is_input = link.lstat().st_mode & stat.S_IRUSR
-            if is_foreign and is_input and stat.S_ISFIFO(link.stat().st_mode):
-                return True
-    return False
+            is_input = os.get_inheritable(int(link.name)) and link.lstat().st_mode & stat.S_IRUSR
+            if is_input and stat.S_ISFIFO(link.stat().st_mode):
+                found.add((link.name, link.stat().st_ino))
+    return found
+
+
+_INHERITED_PIPES = _pipes()

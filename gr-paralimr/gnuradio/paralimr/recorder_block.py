@@ -110,7 +110,7 @@ class recorder(gr.sync_block):
         for part in self._input.parts(self, samples):
             for tag in part.tags:
                 if pmt.eq(tag.key, messages.MODULATION_INFO):
-                    self._verdict, self._in_span = Verdict(**pmt.to_python(tag.value)), False
+                    self._verdict, self._in_span = Verdict(**self._input.verdict_in(tag)), False
                 elif pmt.eq(tag.key, messages.MODULATION_SKIPPED):
                     self._verdict = None
             for settings in part.changes:

@@ -30,6 +30,8 @@ class TaggedInput:
         """Of the classifier upstream, once it has said."""
         self._statements: deque[tuple[float, float | None]] = deque()
         self._is_briefed = False
+        self._tagged_rate = 0.0
+        """The classifier's, if it had only a radio's tags to go by."""
         self._run: object = None
 
     def state(self, sample_rate: float = 0, frequency: float | None = None) -> None:
@@ -58,6 +60,16 @@ class TaggedInput:
             self.receiver.advance(len(run))
             changes = []
 
+    def verdict_in(self, tag: Any) -> dict[str, Any]:
+        """At this block's rate and centre, which the classifier may not have been told."""
+        verdict, (rate, centre, _) = pmt.to_python(tag.value), self.receiver.settings
+        if "frequency_offset" in verdict:
+            for key in {"frequency_offset", "bandwidth"} & set(verdict):
+                verdict[key] *= rate / self._tagged_rate if self._tagged_rate else 1
+            if centre is not None:
+                verdict["frequency"] = centre + verdict["frequency_offset"]
+        return dict(verdict)
+
     def _apply_statements(self) -> list[Settings]:
         stated = [self._statements.popleft() for _ in range(len(self._statements))]
         return [new for new in (self.receiver.state(*each) for each in stated) if new]
@@ -78,4 +90,7 @@ class TaggedInput:
         self.model_labels = setup.labels
         # Companion gives every block the radio's rate, unless the user changes it there too.
         was_left = radio.get("sample_rate") == self.receiver.settings.sample_rate
-        return self.receiver.hear(heard | setup.announcement, setup.is_resampled or was_left)
+        was_left &= self.receiver.stated.frequency in (None, radio.get("frequency"))
+        self._tagged_rate = setup.announcement.get("sample_rate", 0) * (setup.rate_from == "tags")
+        is_exact = setup.rate_from == "gate" or was_left
+        return self.receiver.hear(heard | setup.announcement, is_exact, is_relayed=True)

@@ -1,14 +1,15 @@
-"""The thread that runs the recogniser, so that inference overlaps the stream's own work."""
+"""The thread that runs a recogniser or surveyor, so that it overlaps the stream's own work."""
 
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paralimr import UNKNOWN, ParalimrError, Recognizer, Verdict
+from paralimr import UNKNOWN, ParalimrError, Recognizer, Surveyor, Transmission, Verdict
 from paralimr.errors import cause_line
+from paralimr.listener import Listener
 from paralimr.stream import Settings
 
 MAX_PUSH_SAMPLES = 1 << 19
@@ -31,20 +32,21 @@ class Gap(NamedTuple):
     sample_count: int
 
 
-Job = np.ndarray | Settings | Flush | Skip | Recognizer
-"""Samples, a change at that point of the stream, or the recogniser that takes over there."""
+Job = np.ndarray | Settings | Flush | Skip | Recognizer | Surveyor
+"""Samples, a change at that point of the stream, or the listener that takes over there."""
+Outcome = Verdict | Transmission | Gap
 
 
 class Worker:
     """Does jobs in order. What is queued survives `stop`, as `lock()` and `unlock()` need."""
 
-    def __init__(self, recognizer: Recognizer, log_error: Callable[[str], None]) -> None:
-        self.recognizer = recognizer
+    def __init__(self, listener: Listener[Any], log_error: Callable[[str], None]) -> None:
+        self.listener = listener
         self._log_error = log_error
         self._last_error = ""
         self._changed = threading.Condition()
         self._jobs: deque[Job] = deque()
-        self._verdicts: list[Verdict | Gap] = []
+        self._verdicts: list[Outcome] = []
         self._settled = 0
         self._working = self._has_news = self._stopping = False
         self._thread: threading.Thread | None = None
@@ -74,23 +76,23 @@ class Worker:
         """While stopped: forget the last run's stream, but not a model that was on its way."""
         with self._changed:
             for job in self._jobs:
-                if isinstance(job, Recognizer):
-                    self.recognizer.engine.close()
-                    self.recognizer = job
+                if isinstance(job, Recognizer | Surveyor):
+                    self.listener.close()
+                    self.listener = job
             self._jobs.clear()
             self._verdicts, self._has_news = [], False
             self._settled = self.queued_samples = 0
         try:
-            self.recognizer.restart(settings)
+            self.listener.restart(settings)
         except ParalimrError as error:
             self._log_error(f"keeping the present settings: {error}")
-            self.recognizer.restart(Settings(self.recognizer.sample_rate, settings.frequency))
+            self.listener.restart(Settings(self.listener.sample_rate, settings.frequency))
 
     def submit(self, job: Job) -> None:
         with self._changed:
             if isinstance(job, np.ndarray):
                 self.queued_samples += len(job)
-            elif isinstance(job, Recognizer) and self._jobs and type(self._jobs[-1]) is Recognizer:
+            elif self._jobs and type(job) is type(self._jobs[-1]) is type(self.listener):
                 self._jobs.pop()  # overtaken before it saw a sample
             self._jobs.append(job)
             self._changed.notify_all()
@@ -108,7 +110,7 @@ class Worker:
                     kept.append(job)
             self._jobs = kept
 
-    def collect(self, wait_seconds: float = 0) -> tuple[list[Verdict | Gap], int]:
+    def collect(self, wait_seconds: float = 0) -> tuple[list[Outcome], int]:
         """New verdicts, and the sample before which there will be no more."""
         with self._changed:
             if wait_seconds and not self._has_news:
@@ -119,14 +121,14 @@ class Worker:
     def _run(self) -> None:
         while (job := self._next_job()) is not None:
             size = len(job) if isinstance(job, np.ndarray) else 0
-            end = self.recognizer.position + (job.sample_count if isinstance(job, Skip) else size)
+            end = self.listener.position + (job.sample_count if isinstance(job, Skip) else size)
             try:
                 verdicts = self._do(job)
             except Exception as error:  # the stream must go on, whatever failed
                 verdicts = self._give_up(end, error)
             with self._changed:
                 self._verdicts += verdicts
-                self._settled = self.recognizer.settled
+                self._settled = self.listener.settled
                 self.queued_samples -= size
                 self._working, self._has_news = False, True
                 self._changed.notify_all()
@@ -134,7 +136,7 @@ class Worker:
     def _next_job(self) -> Job | None:
         with self._changed:
             self._changed.wait_for(lambda: self._jobs or self._stopping)
-            if not self.recognizer.tuning:
+            if isinstance(self.listener, Recognizer) and not self.listener.tuning:
                 self._changed.wait_for(self._has_batch, GATHER_SECONDS)
             if self._stopping:
                 return None
@@ -155,22 +157,23 @@ class Worker:
         is_full = self.queued_samples >= GATHER_SAMPLES
         return self._stopping or is_full or not isinstance(self._jobs[-1], np.ndarray)
 
-    def _do(self, job: Job) -> Sequence[Verdict | Gap]:
+    def _do(self, job: Job) -> Sequence[Outcome]:
         if isinstance(job, np.ndarray):
-            return self.recognizer.push(job)
+            return self.listener.push(job)
         if isinstance(job, Skip):
-            verdicts, start = self.recognizer.skip(job.sample_count)
-            return [*verdicts, Gap(start, self.recognizer.position - start)]
+            verdicts, start = self.listener.skip(job.sample_count)
+            return [*verdicts, Gap(start, self.listener.position - start)]
         if isinstance(job, Settings):
             try:
-                return self.recognizer.apply(job)
+                return self.listener.apply(job)
             except ParalimrError as error:  # a rate that leaves no room for the search band
                 self._log_error(f"keeping the present settings: {error}")
-                return self.recognizer.flush()
-        if isinstance(job, Recognizer):
-            verdicts, self.recognizer = job.take_over(self.recognizer), job
+                return self.listener.flush()
+        if isinstance(job, Recognizer | Surveyor):
+            old, self.listener = self.listener, job
+            verdicts = self.listener.take_over(old)
             return verdicts
-        return self.recognizer.flush()
+        return self.listener.flush()
 
     def _give_up(self, end: int, error: Exception) -> list[Verdict]:
         """Call the samples in hand unknown, so that the last label does not seem to cover them."""
@@ -178,5 +181,5 @@ class Worker:
         if cause != self._last_error:
             self._log_error(f"recognition failed, and those samples pass as unknown: {cause}")
         self._last_error = cause
-        self.recognizer.skip_to(end)
+        self.listener.skip_to(end)
         return [Verdict(UNKNOWN, 0.0, self._settled, end - self._settled)] * (end > self._settled)

@@ -13,9 +13,15 @@ def find_bursts(
     samples: np.ndarray, samples_per_cycle: float, noise_power: float
 ) -> list[tuple[int, int]]:
     """Start and end of each burst. A signal that never lets up is one burst of the whole length."""
-    power = power_of(samples)
+    return bursts_in(power_of(samples), samples_per_cycle, noise_power)
+
+
+def bursts_in(
+    power: np.ndarray, samples_per_cycle: float, noise_power: float
+) -> list[tuple[int, int]]:
+    """The same, from the signal's power over time."""
     step = max(1, round(2 * samples_per_cycle))
-    count, reach = len(power) // step, round(SMOOTHING_CYCLES * samples_per_cycle / step)
+    count, reach = len(power) // step, max(1, round(SMOOTHING_CYCLES * samples_per_cycle / step))
     if count < 2 * reach:
         return [(0, len(power))]
     fine = power[: count * step].reshape(count, step) @ np.full(step, 1 / step, np.float32)

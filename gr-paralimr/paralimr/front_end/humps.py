@@ -39,12 +39,16 @@ def _taper(size: int) -> np.ndarray:
 class PowerSpectrum:
     """Welch's estimate, over the louder moments only so that a short burst is not diluted."""
 
-    def __init__(self, baseband: Baseband) -> None:
+    def __init__(self, baseband: Baseband, focus: Band | None = None) -> None:
+        """Loudness is judged within `focus`, if that is given."""
         samples = baseband.samples
         size = int(np.clip(2 ** int(np.log2(len(samples) / 8)), MIN_BINS, MAX_BINS))
         segments = sliding_window_view(samples, size)[:: size // 2] * _taper(size)
         periodograms = power_of(fft.fft(segments, overwrite_x=True))
-        louder = _louder_rows(periodograms)
+        self.bin_width = baseband.rate / size
+        self._lowest, self._size = baseband.centre - baseband.rate / 2, size
+        judged = np.arange(*self.bins_of(focus)) - size // 2 if focus else ()
+        louder = _louder_rows(periodograms[:, judged] if len(judged) else periodograms)
         first, last, count = louder[0], louder[-1], len(periodograms)
         self.loud_span = (
             (first + (first > 0)) / (count + 1),
@@ -54,9 +58,7 @@ class PowerSpectrum:
         if len(louder) < count:
             periodograms = periodograms[louder]
         powers = fft.fftshift(periodograms.mean(axis=0)).astype(np.float64) + 1e-30
-        self.bin_width = baseband.rate / size
-        self._lowest = baseband.centre - baseband.rate / 2
-        if baseband.rate >= 1 and min(powers[0], powers[-1]) > 4 * np.median(powers):
+        if not focus and baseband.rate >= 1 and min(powers[0], powers[-1]) > 4 * np.median(powers):
             # A signal that crosses the edge of the band comes back in at the other edge.
             shift = int(np.convolve(powers, np.ones(size // 8), "valid").argmin()) + size // 16
             powers = np.roll(powers, -shift)
@@ -72,10 +74,15 @@ class PowerSpectrum:
         low, high = (self._lowest + (edge - 0.5) * self.bin_width for edge in (first, end))
         return Band(low, high)
 
+    def bins_of(self, band: Band) -> tuple[int, int]:
+        """The first, and the one after the last."""
+        low, high = (round((edge - self._lowest) / self.bin_width) for edge in band)
+        return min(max(low, 0), self._size), min(max(high + 1, 0), self._size)
+
     def humps(self, floor: float, first: int = 0, end: int | None = None) -> list[Hump]:
         smooth = self.smooth[first:end]
         level = self._edge_level(floor)
-        if smooth.max() < floor * self.significance:
+        if smooth.max(initial=0) < floor * self.significance:
             return []
         humps, depth = [], VALLEY_DEPTH * self.significance
         for start, stop in _parted_runs(smooth.tolist(), level, depth):

@@ -21,13 +21,13 @@ def open_recording(
 
     `sample_rate` and `frequency` take the place of what the recording says.
     """
-    recording = _open(name, sample_format)
+    recording = _open(name, sample_format, sample_rate)
     if recording.sample_count == 0:
         raise ParalimrError(f"{name} holds no samples")
     return recording.restated(sample_rate, frequency)
 
 
-def _open(name: str | Path, sample_format: str | None) -> Recording:
+def _open(name: str | Path, sample_format: str | None, sample_rate: float | None) -> Recording:
     if str(name) == "-":
         return raw.open_stream("standard input", lambda: sys.stdin.buffer, sample_format)
     path = Path(name).expanduser()
@@ -42,7 +42,7 @@ def _open(name: str | Path, sample_format: str | None) -> Recording:
             raise ParalimrError(f"{path} is a WAV file, which states its own format; omit --format")
         return wav.open_sound(file)
     elif file_meta.is_file_meta(file):
-        recording = file_meta.open_file_meta(file)
+        recording = file_meta.open_file_meta(file, sample_rate)
     elif sdriq.is_sdriq(file):
         recording = sdriq.open_sdriq(file)
     else:

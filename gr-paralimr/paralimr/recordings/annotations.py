@@ -17,7 +17,6 @@ from paralimr.errors import ParalimrError
 from paralimr.recordings.recording import Recording
 from paralimr.recordings.sigmf_metadata import annotation_of, metadata_bytes, new_metadata
 from paralimr.recordings.sigmf_reader import DATA, META, base_name
-from paralimr.verdict import Verdict
 
 _START, _UUID = "core:sample_start", "core:uuid"
 _EDGES = ("core:freq_lower_edge", "core:freq_upper_edge")
@@ -25,16 +24,19 @@ _EDGES = ("core:freq_lower_edge", "core:freq_upper_edge")
 
 @contextmanager
 def annotating(
-    recording: Recording, out: Path, band: tuple[float, float] | None = None
-) -> Iterator[tuple[Recording, list[Verdict]]]:
-    """Yield the recording to read and a list to fill. On success, `out` is a whole SigMF pair.
+    recording: Recording, out: Path, search: object = None
+) -> Iterator[tuple[Recording, list[Any]]]:
+    """Yield the recording to read and a list to fill with verdicts or transmissions.
+
+    On success, `out` is a whole SigMF pair.
 
     Only the recording's own metadata is ever replaced. Of its annotations, only those go that an
-    earlier search of the same `band` wrote and nobody has changed since.
+    earlier run of the same `search` wrote and nobody has changed since. That is anything that JSON
+    can hold, such as the band.
     """
     own = recording.metadata_file
     is_in_place = own is not None and _is_same(out.with_name(base_name(out) + own.suffix), own)
-    metadata = _kept_metadata(recording, band, is_in_place)
+    metadata = _kept_metadata(recording, search, is_in_place)
     if is_in_place and own:
         meta_file, data_file = own.resolve(), None
         require_writable(meta_file)
@@ -42,7 +44,7 @@ def annotating(
         meta_file = out.with_name(base_name(out) + META)
         data_file = _new_data_file(recording, meta_file, metadata)
         require_new(meta_file)
-    spans: list[Verdict] = []
+    spans: list[Any] = []
     with ExitStack() as stack:
         if data_file and recording.data_file is None:
             target = stack.enter_context(stack.enter_context(replacing(data_file)).open("wb"))
@@ -61,7 +63,7 @@ def annotating(
     for span in spans:
         annotation = annotation_of(span, recording.first_index)
         if _box(annotation) not in taken:
-            metadata["annotations"].append(annotation | {_UUID: _seal(annotation, band)})
+            metadata["annotations"].append(annotation | {_UUID: _seal(annotation, search)})
     metadata["annotations"].sort(key=lambda annotation: annotation[_START])
     write_bytes(meta_file, metadata_bytes(metadata))
 
@@ -91,9 +93,7 @@ def _link_or_copy(original: Path, new: Path) -> None:
     return None
 
 
-def _kept_metadata(
-    recording: Recording, band: tuple[float, float] | None, is_in_place: bool
-) -> dict[str, Any]:
+def _kept_metadata(recording: Recording, search: object, is_in_place: bool) -> dict[str, Any]:
     fresh = new_metadata(recording.datatype.name, recording.sample_rate, *recording.captures)
     if recording.metadata is None:
         return fresh
@@ -110,7 +110,7 @@ def _kept_metadata(
         metadata["annotations"] = [
             annotation
             for annotation in metadata.get("annotations") or []
-            if annotation[_START] < 0 or annotation.get(_UUID) != _seal(annotation, band)
+            if annotation[_START] < 0 or annotation.get(_UUID) != _seal(annotation, search)
         ]
         _restate(metadata, recording)
     except (KeyError, TypeError, ValueError):
@@ -148,10 +148,10 @@ def _box(annotation: dict[str, Any]) -> str:
     return repr([annotation.get(key) for key in (_START, "core:sample_count", *_EDGES)])
 
 
-def _seal(annotation: dict[str, Any], band: tuple[float, float] | None) -> str:
-    """An identifier that matches only while the annotation and the band are as they were."""
+def _seal(annotation: dict[str, Any], search: object) -> str:
+    """An identifier that matches only while the annotation and the search are as they were."""
     content = {key: value for key, value in annotation.items() if key != _UUID}
-    return str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([content, band], sort_keys=True)))
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([content, search], sort_keys=True)))
 
 
 def _is_same(path: Path, other: Path | None) -> bool:

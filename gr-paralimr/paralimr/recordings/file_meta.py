@@ -23,7 +23,7 @@ def is_file_meta(file: StoredFile) -> bool:
     return _header_file(file) is not None
 
 
-def open_file_meta(file: StoredFile) -> Recording:
+def open_file_meta(file: StoredFile, stated_rate: float | None) -> Recording:
     headers = _header_file(file)
     assert headers is not None
     is_inline = headers is file
@@ -32,7 +32,7 @@ def open_file_meta(file: StoredFile) -> Recording:
             raise ParalimrError(f"{file.path} is only a header, and {file.name.stem} is not found")
         file, is_inline = StoredFile(data), False
     try:
-        return _described(file, list(_segments(headers, file.size, is_inline)))
+        return _described(file, list(_segments(headers, file.size, is_inline)), stated_rate)
     except (KeyError, TypeError, ValueError) as error:
         raise ParalimrError(
             f"{headers.path} has a damaged file_meta_sink header: {first_line(error)}"
@@ -42,8 +42,8 @@ def open_file_meta(file: StoredFile) -> Recording:
 def _header_file(file: StoredFile) -> StoredFile | None:
     if re.match(_START, file.head):
         return file
-    detached = file.path.with_name(f"{file.name}.hdr")
-    headers = StoredFile(detached) if detached.is_file() else None
+    names = (file.path.with_name(f"{file.name}.{ending}") for ending in ("hdr", "HDR"))
+    headers = next((StoredFile(name) for name in names if name.is_file()), None)
     return headers if headers and re.match(_START, headers.head) else None
 
 
@@ -74,7 +74,9 @@ def _segments(
                 opened.seek(position)
 
 
-def _described(file: StoredFile, segments: list[tuple[dict[str, Any], Extent]]) -> Recording:
+def _described(
+    file: StoredFile, segments: list[tuple[dict[str, Any], Extent]], stated_rate: float | None
+) -> Recording:
     segments = [(header, extent) for header, extent in segments if extent.length]
     if not segments:
         raise ParalimrError(f"{file.path} holds no samples")
@@ -88,10 +90,12 @@ def _described(file: StoredFile, segments: list[tuple[dict[str, Any], Extent]]) 
         is_news = all(abs(time - each) > TIME_PRECISION_SECONDS for each in derived)
         captures.append(Capture(start, said.get("frequency"), time if is_news else None))
         rates.add(rate)
-        start, derived = start + count, [time, time + count / (rate or math.inf)]
-    if len(rates) > 1:
+        items = extent.length // max(1, header["size"])  # it counts a vector as one sample
+        start, derived = start + count, [time, time + items / (rate or math.inf)]
+    if len(rates) > 1 and not stated_rate:
         raise ParalimrError(
-            f"the sample rate changes within {file.path}; play it through a File Meta Source"
+            f"the sample rate changes within {file.path}; play it through a File Meta Source, "
+            "or give --rate if only a stale tag says so"
         )
     extents = [extent for _, extent in segments]
-    return recording_of_extents(str(file.path), file.open, extents, datatype, rates.pop(), captures)
+    return recording_of_extents(str(file.path), file.open, extents, datatype, max(rates), captures)

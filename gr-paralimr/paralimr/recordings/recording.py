@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paralimr.recognizer import Recognizer
+from paralimr.listener import Listener, Result
 from paralimr.recordings.datatype import Datatype
 from paralimr.recordings.stored import Extent, Opener, read_extents
 from paralimr.search_band import Offsets, RadioBand, TypedBand
 from paralimr.stream import Clock, Settings, split_at
-from paralimr.verdict import Verdict
 
 BLOCK_SAMPLES = 1 << 18
 
@@ -117,15 +116,15 @@ def recording_of_extents(
 
 def recognize(
     recording: Recording,
-    recognizer: Recognizer,
+    listener: Listener[Result],
     observe: Callable[[np.ndarray], None] | None = None,
-) -> Iterator[Verdict]:
-    """The verdicts on a whole recording. `observe` sees each block of samples."""
+) -> Iterator[Result]:
+    """The verdicts or transmissions of a whole recording. `observe` sees each block of samples."""
     for capture, samples in recording.stretches():
         if capture:
-            yield from recognizer.flush()
-            yield from recognizer.apply(recording.settings(capture))
+            yield from listener.flush()
+            yield from listener.apply(recording.settings(capture))
         if observe:
             observe(samples)
-        yield from recognizer.push(samples)
-    yield from recognizer.flush()
+        yield from listener.push(samples)
+    yield from listener.flush()

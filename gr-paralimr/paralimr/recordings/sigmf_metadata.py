@@ -6,6 +6,7 @@ from typing import Any
 
 from paralimr.recordings.recording import Capture
 from paralimr.stream.clock import EARLIEST_DATE
+from paralimr.transmission import Transmission
 from paralimr.verdict import Verdict
 
 GENERATOR = "gr-paralimr"
@@ -14,7 +15,7 @@ LATEST_DATE = 32_503_680_000
 """The year 3000, in seconds since 1970. A later time is nonsense, which Python may refuse."""
 
 
-def annotation_of(verdict: Verdict, first_index: int = 0) -> dict[str, Any]:
+def annotation_of(verdict: Verdict | Transmission, first_index: int = 0) -> dict[str, Any]:
     comment = f"{verdict.label}, confidence {verdict.confidence:.2f}"
     if verdict.snr_db is not None:
         comment += f", SNR {verdict.snr_db:.0f} dB"

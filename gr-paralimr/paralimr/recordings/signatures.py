@@ -15,6 +15,8 @@ _KINDS = {
     rb"\x28\xb5\x2f\xfd": ("packed by zstd", _UNPACK),
     rb"\x04\x22\x4d\x18": ("packed by lz4", _UNPACK),
     rb"\x1f\x8b\x08[\x00-\x1f]|\xfd7zXZ\x00|BZh[1-9]1AY&SY": ("packed twice", _UNPACK),
+    rb"\x1f\x9d[\x89-\x90]": ("packed by compress", _UNPACK),
+    rb"LZIP\x01": ("packed by lzip", _UNPACK),
     rb"ZIQ[_2]": ("SatDump's ZIQ", _CONVERT),
     rb"\x93NUMPY": ("a NumPy array", _CONVERT),
     rb"\x89HDF\r\n": ("an HDF5 file", _CONVERT),
@@ -26,7 +28,7 @@ _KINDS = {
     rb"(RIFF|RF64).{4}WAVE": ("a WAV file", _BY_NAME),
     rb"[\x07\x09]\x07\x02\x00\x04strt": ("a file_meta_sink file", _BY_NAME),
     # Quiet 8-bit samples can all be printable, but then none is a space, a quote or a line's end.
-    rb'(\xef\xbb\xbf)?(?=.*[ "\n])[\t\r\n -~]+\Z': ("text", _CONVERT),
+    rb'(?=.*[ "\n])([\t\r\n -~]|[\xc2-\xf4][\x80-\xbf]{0,3})+\Z': ("text", _CONVERT),
     rb'(\xef\xbb\xbf)?\s*\{\s*"[\w:]+"\s*:|\xff\xfe\{\x00[\s"]\x00': ("JSON", "give the recording"),
 }
 

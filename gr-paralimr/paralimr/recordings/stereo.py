@@ -4,8 +4,10 @@ import numpy as np
 
 SAME_AUDIO_RATIO = 1e-5
 """Power that two channels do not share, over what they do: below this it is only rounding."""
-PANNED_RATIO = 1e-2
-"""The same, where a sound card has added its own noise to each channel."""
+PANNED_RATIO = 0.15
+"""The same, where a sound card has added its own noise to each channel. I/Q has about 1."""
+CARRIER_ANGLE = 0.1
+"""Radians. A carrier lies along or across its sidebands, and a sound card's offset anywhere."""
 SPECTRUM_BINS = 1024
 BASEBAND_SHARE = 0.25
 """Of the spectrum's peak. Audio has less than this at zero frequency, and centred data more."""
@@ -19,12 +21,13 @@ def audio_channel(frames: np.ndarray) -> int | None:
     mean = frames.mean(axis=0)
     frames -= mean
     products = frames.T @ frames
-    unshared, shared = np.linalg.eigvalsh(products)
+    (unshared, shared), axes = np.linalg.eigh(products)
     louder = int(products[1, 1] > products[0, 0])
     if unshared < SAME_AUDIO_RATIO * shared:
         return louder
     # BPSK, OOK or AM at exactly zero frequency and a fixed phase also lies on one line.
-    has_carrier = len(frames) * (mean @ mean) > shared
+    across, along = sorted(np.abs(mean @ axes))
+    has_carrier = len(frames) * along**2 > shared and across < CARRIER_ANGLE * along
     if unshared < PANNED_RATIO * shared and not has_carrier and not _is_baseband(frames[:, louder]):
         return louder
     return None

@@ -16,10 +16,10 @@ from paralimr.errors import ParalimrError, first_line
 
 HEAD_BYTES = 512
 """Enough to tell what a file is."""
-PACKED_SUFFIXES = (".gz", ".xz", ".bz2")
+PACKED_SUFFIXES = (".gz", ".xz", ".lzma", ".bz2")
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b\x08[\x00-\x1f]": gzip.open,
-    rb"\xfd7zXZ\x00": lzma.open,
+    rb"\xfd7zXZ\x00|\x5d\x00\x00[\x00-\xff]{2}\xff{8}": lzma.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
 }
 

@@ -1,51 +1,50 @@
-"""From a sender's frames to what is published: verdicts, and events where the stream broke."""
+"""From a sender's frames to what is published: results, and events where the stream broke."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from paralimr.errors import ParalimrError
-from paralimr.recognizer import Recognizer
+from paralimr.listener import Listener, Result
 from paralimr.remote.frames import Frame, read_frame
 from paralimr.stream import Receiver, announcement_of, split_at
-from paralimr.verdict import Verdict
 
 Message = dict[str, str | float | int]
 
 
 def messages_about(
     frames: Iterable[bytes | None],
-    recognizer: Recognizer,
+    listener: Listener[Result],
     warn: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Message]:
     """None among the frames is the end of a connection. No verdict spans an event."""
-    receiver = Receiver(recognizer.sample_rate, recognizer.frequency, warn)
+    receiver = Receiver(listener.sample_rate, listener.frequency, warn)
     is_connected = has_begun = False
     for frame in _counted_in_samples(_parsed(frames)):
         if not isinstance(frame, Frame):
-            yield from _described(recognizer.flush())
+            yield from _described(listener.flush())
             if frame is None:
                 is_connected = False
             else:
                 cause = f"a frame was dropped: {frame}"
-                yield _event("malformed", recognizer.position, cause=cause)
+                yield _event("malformed", listener.position, cause=cause)
             continue
-        expected = recognizer.position
+        expected = listener.position
         start = expected if frame.offset is None else frame.offset
         if is_connected and start != expected:
-            yield from _described(recognizer.flush())
+            yield from _described(listener.flush())
             yield _event("gap", expected, resumes_at=start)
         if not is_connected:
             # This sender may be tuned elsewhere than the last, and its first tags may never arrive.
             receiver.restart(start)
-            recognizer.restart(receiver.settings, start)
+            listener.restart(receiver.settings, start)
             if has_begun:
                 yield _event("reconnected", start)
         elif start < expected:  # the sender's count starts again at unlock()
-            recognizer.restart(receiver.settings, start)
+            listener.restart(receiver.settings, start)
         elif start > expected:
-            recognizer.skip_to(start)
+            listener.skip_to(start)
         receiver.advance(start - receiver.position)
         is_connected = has_begun = True
-        yield from _recognized(frame, receiver, recognizer)
+        yield from _recognized(frame, receiver, listener)
 
 
 def _parsed(frames: Iterable[bytes | None]) -> Iterator[Frame | ValueError | None]:
@@ -89,20 +88,20 @@ def _scaled(frame: Frame, length: int) -> Frame:
     return Frame(frame.samples, (frame.offset or 0) * length, inside)
 
 
-def _recognized(frame: Frame, receiver: Receiver, recognizer: Recognizer) -> Iterator[Message]:
+def _recognized(frame: Frame, receiver: Receiver, listener: Listener[Result]) -> Iterator[Message]:
     for tags, samples in split_at(frame.samples, frame.tags):
         if settings := receiver.hear(announcement_of(tags)):
             try:
-                yield from _described(recognizer.apply(settings))
+                yield from _described(listener.apply(settings))
             except ParalimrError as error:  # a rate that leaves no room for the search band
-                yield from _described(recognizer.flush())
-                yield _event("malformed", recognizer.position, cause=f"a tag was ignored: {error}")
+                yield from _described(listener.flush())
+                yield _event("malformed", listener.position, cause=f"a tag was ignored: {error}")
         receiver.advance(len(samples))
-        yield from _described(recognizer.push(samples))
+        yield from _described(listener.push(samples))
 
 
-def _described(verdicts: list[Verdict]) -> Iterator[Message]:
-    return (verdict.as_dict() for verdict in verdicts)
+def _described(results: list[Result]) -> Iterator[Message]:
+    return (result.as_dict() for result in results)
 
 
 def _event(name: str, sample_start: int, **details: str | int) -> Message:

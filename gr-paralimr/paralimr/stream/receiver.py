@@ -58,13 +58,13 @@ class Receiver:
         frequency: float | None = None,
         warn: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._stated, self._warn = Settings(sample_rate, frequency), warn
+        self.stated, self._warn = Settings(sample_rate, frequency), warn
         self.restart()
 
     def restart(self, position: int = 0) -> None:
         """Begin another stream, of which only what the user stated is known."""
         self.position = position
-        self.clock = Clock(self._stated.sample_rate, self._stated.frequency)
+        self.clock = Clock(self.stated.sample_rate, self.stated.frequency)
         # Whoever joins a stream under way has missed its first tags.
         self._opening_end = math.inf if position else OPENING_SAMPLES
         self._tagged: Announcement = {}
@@ -87,23 +87,34 @@ class Receiver:
 
     def state(self, sample_rate: float = 0, frequency: float | None = None) -> Settings | None:
         """The user's new values. Companion repeats the old ones too, which changes nothing."""
-        stated, settings = self._stated, self.settings
+        stated, settings = self.stated, self.settings
         if sample_rate and sample_rate != stated.sample_rate:
             self._rates.note(math.log(settings.sample_rate or sample_rate), math.log(sample_rate))
             stated, settings = (s._replace(sample_rate=sample_rate) for s in (stated, settings))
         if frequency is not None and frequency != stated.frequency:
             self._frequencies.note(settings.frequency or frequency, frequency)
             stated, settings = (s._replace(frequency=frequency) for s in (stated, settings))
-        self._stated = stated
+        self.stated = stated
         return self._apply(settings)
 
-    def hear(self, announcement: Announcement, is_exact: bool = False) -> Settings | None:
-        """`is_exact` is for tags that are known to describe this very stream."""
+    def hear(
+        self, announcement: Announcement, is_exact: bool = False, is_relayed: bool = False
+    ) -> Settings | None:
+        """`is_exact` is for tags that are known to describe this very stream, and `is_relayed`
+        for what a block upstream was told, which yields to any centre that this one was."""
         rate, frequency, _ = self.settings
         if "sample_rate" in announcement:
             rate = self._rate_after(announcement["sample_rate"], is_exact)
         if "frequency" in announcement:
-            frequency = self._frequency_after(announcement["frequency"], is_exact)
+            tagged = announcement["frequency"]
+            if "frequency" not in self._tagged and frequency is not None and not is_exact:
+                # At the radio's own rate, a filter can move the centre only within the band.
+                shift, is_opening = abs(frequency - tagged), self.position < self._opening_end
+                is_moved = is_opening and (is_relayed or shift <= rate / 2)
+                self._is_shifted = self._is_resampled or (
+                    is_moved and shift > FREQUENCY_TOLERANCE_HZ
+                )
+            frequency = self._frequency_after(tagged)
         self._tagged |= announcement
         return self._apply(Settings(rate, frequency, announcement.get("time")))
 
@@ -133,17 +144,10 @@ class Receiver:
         followed = rate * (tagged / last) if last and is_news else rate
         return min(max(followed, sys.float_info.min), sys.float_info.max)
 
-    def _frequency_after(self, tagged: float, is_exact: bool) -> float:
+    def _frequency_after(self, tagged: float) -> float:
         frequency, last = self.clock.frequency, self._tagged.get("frequency")
         if frequency is None:
             return tagged
-        if last is None and not is_exact:
-            shift, rate = abs(frequency - tagged), self.clock.sample_rate
-            # At the radio's own rate, a filter can move the centre only within the band.
-            is_in_reach = self.position < self._opening_end and shift <= rate / 2
-            self._is_shifted = self._is_resampled or (
-                is_in_reach and shift > FREQUENCY_TOLERANCE_HZ
-            )
         if tagged == last:
             return frequency
         if not self._is_shifted:

@@ -1,0 +1,110 @@
+"""Cutting channels out of the stream, all from one overlap-save FFT.
+
+A track keeps only its own bins of each block. When its samples are wanted, one small inverse FFT
+for each block makes them, with continuous phase, at whatever centre and rate suit it by then.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from paralimr import thresholds
+from paralimr.front_end.band import Band
+
+BLOCKS_PER_STEP = 4
+TENTHS_KEPT = 8
+"""Of each block. A tenth at each end overlaps its neighbours, and takes up the filter's tails."""
+
+
+def overlap_of(step: int) -> int:
+    """How many samples on each side of a step its blocks reach."""
+    return step // BLOCKS_PER_STEP // TENTHS_KEPT
+
+
+class Slice(NamedTuple):
+    """Some bins of a step's blocks."""
+
+    start: int
+    """The step's first sample."""
+    size: int
+    """Of the whole transform."""
+    first_bin: int
+    bins: np.ndarray
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.bins) * self.size * TENTHS_KEPT // 10
+
+
+class Channel(NamedTuple):
+    """Samples that were cut out, and how they lie in the stream."""
+
+    samples: np.ndarray
+    start: int
+    centre: float
+    rate: float
+    """Samples here for each sample of the stream."""
+    flat: float
+    """The share of that rate which the channel's filter leaves untouched."""
+
+    def inside(self, band: Band) -> Band:
+        """A band of the stream, in this channel's own frequencies."""
+        return Band(*((edge - self.centre) / self.rate for edge in band))
+
+    def between(self, start: int, stop: int) -> "Channel":
+        first = max(0, int((start - self.start) * self.rate))
+        end = max(first, int(np.ceil((stop - self.start) * self.rate)))
+        return self._replace(
+            samples=self.samples[first:end], start=self.start + round(first / self.rate)
+        )
+
+
+class Blocks:
+    """The transforms of one step, from its samples and the overlap on each side."""
+
+    def __init__(self, padded: np.ndarray, start: int) -> None:
+        self._start = start
+        self._size = 10 * len(padded) // (BLOCKS_PER_STEP * TENTHS_KEPT + 2)
+        rows = sliding_window_view(padded, self._size)[:: self._size * TENTHS_KEPT // 10]
+        self._bins = fft.fft(rows)
+
+    def around(self, band: Band) -> Slice:
+        """With some to spare, since the track's band may yet grow."""
+        count = bins_for(1.25 * thresholds.CHANNEL_WIDTHS * band.width, self._size)
+        if count == self._size:
+            return Slice(self._start, self._size, 0, self._bins)
+        first = round(band.centre * self._size) - count // 2
+        bins = self._bins.take(np.arange(first, first + count), axis=1, mode="wrap")
+        return Slice(self._start, self._size, first, bins)
+
+
+def bins_for(width: float, size: int) -> int:
+    """Enough to pass `width` flat: a fast size, whose tenths are whole samples."""
+    wanted = max(width * size + 2 * thresholds.TAPER_BINS, thresholds.MIN_CHANNEL_BINS)
+    return min(size, 10 * fft.next_fast_len(int(np.ceil(wanted / 10))))
+
+
+def channel_of(slices: Sequence[Slice], centre: float, width: float) -> Channel:
+    """From the slices of consecutive steps."""
+    size = slices[0].size
+    count, middle = bins_for(width, size), round(centre * size)
+    wanted = middle + fft.fftfreq(count, 1 / count).round().astype(int)
+    bins = np.zeros((len(slices), BLOCKS_PER_STEP, count), np.complex64)
+    for rows, own in zip(bins, slices, strict=True):
+        places = (wanted - own.first_bin) % size
+        is_held = places < own.bins.shape[1]
+        rows[:, is_held] = own.bins[:, places[is_held]]
+    bins = bins.reshape(-1, count)
+    taper = thresholds.TAPER_BINS * (count < size)
+    if taper:
+        from_edge = np.minimum(count / 2 - np.abs(wanted - middle), taper) / taper
+        bins *= np.square(np.sin(np.pi / 2 * from_edge)).astype(np.float32)
+    # Each block's own mixer starts at zero phase. This turns it to where one mixer would be.
+    origins = slices[0].start + size * (TENTHS_KEPT * np.arange(len(bins)) - 1) // 10
+    turns = (origins % size) * middle % size / size
+    bins *= (np.exp(-2j * np.pi * turns) * count / size).astype(np.complex64)[:, None]
+    samples = fft.ifft(bins, overwrite_x=True)[:, count // 10 : count - count // 10].ravel()
+    return Channel(samples, slices[0].start, middle / size, count / size, 1 - 2 * taper / count)

@@ -1,0 +1,149 @@
+"""Joining detections into tracks. A track is one transmission, from key-up to key-down."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from paralimr import thresholds
+from paralimr.detection.detector import Detection
+from paralimr.detection.spectrograms import FRAME
+from paralimr.front_end.band import Band
+
+
+@dataclass(eq=False)
+class Track:
+    band: Band
+    start: int
+    stop: int
+    """The end of its latest detection."""
+    power: float
+    on_samples: int = 0
+    probability_sum: float = 0
+    """Of its detections, each counted for its samples."""
+    pause: float = 0
+    """Samples of silence that its modulation allows for, once it has been named."""
+    absorbed_by: "Track | None" = None
+
+    @property
+    def probability(self) -> float:
+        return self.probability_sum / self.on_samples
+
+    def add(self, detection: Detection) -> None:
+        """Take in its time. `follow` takes in its band."""
+        fresh = min(detection.on_samples, detection.stop - self.stop * bool(self.on_samples))
+        self.on_samples += max(0, fresh)
+        self.probability_sum += max(0, fresh) * detection.probability
+        self.start, self.stop = min(self.start, detection.start), max(self.stop, detection.stop)
+
+    def follow(self, detection: Detection) -> None:
+        (low, high), new = self.band, detection.band
+        if new.width > thresholds.SAME_TRACK_WIDTH_RATIO * self.band.width:
+            self.band = new
+        else:
+            shares = (thresholds.NARROWING, thresholds.WIDENING)
+            low += shares[new.low < low] * (new.low - low)
+            self.band = Band(low, high + shares[new.high > high] * (new.high - high))
+        self.power += thresholds.WIDENING * (detection.power - self.power)
+
+
+class Tracker:
+    def __init__(self, sample_rate: float, step: int = FRAME) -> None:
+        self._slot_gap = thresholds.SLOT_GAP_SECONDS * (sample_rate or thresholds.ASSUMED_RATE)
+        self._step = step
+        self.tracks: list[Track] = []
+        self.dropped = 0
+        """How many detections and tracks found no room."""
+
+    def patience(self, track: Track) -> float:
+        """The longest silence, in samples, that is still a part of it."""
+        cycle, is_weak = 1 / track.band.width, track.probability < thresholds.SURE_PROBABILITY
+        step = self._step if track.band.width < thresholds.ZOOMED_WIDTH else FRAME
+        slot = thresholds.SLOT_GAP_RATIO * track.on_samples
+        return max(
+            thresholds.WEAK_GAP_STEPS * step if is_weak else thresholds.MIN_GAP_FRAMES * step,
+            thresholds.MIN_GAP_CYCLES * cycle,
+            min(slot, self._slot_gap, thresholds.SLOT_GAP_CYCLES * cycle),
+            track.pause,
+        )
+
+    def update(self, detections: list[Detection]) -> None:
+        """With one frame's detections."""
+        unmatched, heard = self._match(detections)
+        for detection in sorted(unmatched, key=lambda each: -each.band.width):
+            if whole := self._holder_of(detection):
+                if whole.band.width < thresholds.FRAGMENT_WIDTH_RATIO * detection.band.width:
+                    whole.add(detection)
+            elif detection.probability >= thresholds.OPENING_PROBABILITY:
+                track = Track(detection.band, detection.start, detection.stop, detection.power)
+                track.add(detection)
+                self.tracks.append(track)
+                heard[track] = detection
+        if len(heard) < len(self.tracks):
+            self._absorb_fragments(heard)
+        if (excess := len(self.tracks) - thresholds.MAX_TRACKS) > 0:
+            self.dropped += excess
+            self.close(sorted(self.tracks, key=lambda track: track.power)[:excess])
+
+    def close(self, ended: Iterable[Track]) -> None:
+        ended = set(ended)
+        self.tracks = [track for track in self.tracks if track not in ended]
+
+    def _match(self, detections: list[Detection]) -> tuple[list[Detection], dict[Track, Detection]]:
+        """One to one, the most alike first."""
+        heard: dict[Track, Detection] = {}
+        if not detections or not self.tracks:
+            return detections, heard
+        new = np.array([(*d.band, d.start, d.power) for d in detections]).T[..., None]
+        old = np.array([(*t.band, t.stop, t.power, self.patience(t), t.pause) for t in self.tracks])
+        lows, highs, stops, powers, patiences, pauses = old.T
+        shared, gaps = np.minimum(new[1], highs) - np.maximum(new[0], lows), new[2] - stops
+        narrower = np.minimum(new[1] - new[0], highs - lows)
+        wider = np.maximum(new[1] - new[0], highs - lows)
+        is_like = wider < thresholds.SAME_TRACK_WIDTH_RATIO * narrower
+        is_centred = abs(new[1] + new[0] - highs - lows) / 2 < thresholds.SAME_CENTRE_SHARE * wider
+        is_unbroken = gaps * narrower < thresholds.MIN_GAP_CYCLES
+        goes_on = (is_unbroken & (is_like | is_centred)) | ((gaps < pauses) & is_like)
+        goes_on &= shared > thresholds.SAME_TRACK_OVERLAP * narrower
+        resumes = (gaps <= patiences) & (shared > thresholds.RESUMING_OVERLAP * wider)
+        resumes &= np.maximum(new[3], powers) < thresholds.RESUMING_POWER_RATIO * np.minimum(
+            new[3], powers
+        )
+        rows, columns = np.nonzero(goes_on | resumes)
+        order = np.argsort(-(shared / wider)[rows, columns], kind="stable")
+        matched = set()
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            if row not in matched and (track := self.tracks[column]) not in heard:
+                matched.add(row)
+                heard[track] = detection = detections[row]
+                track.add(detection)
+                track.follow(detection)
+        return [each for row, each in enumerate(detections) if row not in matched], heard
+
+    def _holder_of(self, detection: Detection) -> Track | None:
+        """The track that it is a part of: one that is on round it, or is only pausing."""
+        centre, middle = detection.band.centre, (detection.start + detection.stop) / 2
+        for track in self.tracks:
+            is_inside = track.band.low < centre < track.band.high
+            is_inside &= detection.band.width < thresholds.BOX_MARGIN * track.band.width
+            if is_inside and track.start <= middle and middle - track.stop <= track.pause:
+                return track
+        return None
+
+    def _absorb_fragments(self, heard: dict[Track, Detection]) -> None:
+        """Tracks that fall silent inside one that goes on were parts of it, such as FSK's tones."""
+        if not heard:
+            return
+        wholes = list(heard)
+        lows, highs, starts = np.array([(*heard[t].band, heard[t].start) for t in wholes]).T
+        for track in [track for track in self.tracks if track not in heard]:
+            ratios = (highs - lows) / track.band.width
+            holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 0.8)
+            holds &= ratios < thresholds.FRAGMENT_WIDTH_RATIO
+            holds &= starts - track.stop < max(
+                thresholds.MIN_GAP_CYCLES / track.band.width, track.pause
+            )
+            if holds.any():
+                track.absorbed_by = whole = wholes[int(holds.argmax())]
+                whole.start = min(whole.start, track.start)
+        self.close(track for track in self.tracks if track.absorbed_by)

@@ -1,0 +1,1 @@
+"""Naming a track: fine tuning, windows, and the evidence of all its looks."""

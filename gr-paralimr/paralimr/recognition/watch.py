@@ -1,0 +1,97 @@
+"""One track's part in recognition: the samples that wait for a look, and when that is due."""
+
+from collections import deque
+
+from paralimr import thresholds
+from paralimr.class_facts import facts_of
+from paralimr.detection.extraction import Channel, Slice, channel_of
+from paralimr.detection.tracks import Track
+from paralimr.labels import NOISE
+from paralimr.recognition.evidence import Evidence
+from paralimr.recognition.tuning import Look
+
+
+class Watch:
+    """Everything here is counted in samples, so neither timing nor chunk sizes change a result."""
+
+    def __init__(self, track: Track, evidence: Evidence, sample_rate: float) -> None:
+        self.track, self.evidence = track, evidence
+        self._rate = sample_rate or thresholds.ASSUMED_RATE
+        self._slices: deque[Slice] = deque()
+        self._held = 0
+        self._on_before = 0
+        """The track's samples on the air before those that are held."""
+        self._wanted_samples = thresholds.FIRST_LOOK_CYCLES / track.band.width
+        self._resting_until = 0.0
+        self._rested_width = track.band.width
+        self._looks_in_a_row = 0
+
+    def wants(self, start: int) -> bool:
+        """Whether it has a use for the step that begins at `start`."""
+        if self._slices:
+            return not self._is_full()
+        if self.track.stop <= start:
+            return False
+        if self.track.band.width > thresholds.WAKING_WIDTH_RATIO * self._rested_width:
+            self._resting_until, self._rested_width = 0, self.track.band.width
+            self._wanted_samples = thresholds.FIRST_LOOK_CYCLES / self.track.band.width
+            self._looks_in_a_row = 0
+        return start >= self._resting_until
+
+    def keep(self, own: Slice) -> None:
+        if not self._slices:
+            self._on_before = max(0, self.track.on_samples - (self.track.stop - own.start))
+        self._slices.append(own)
+        self._held += own.bins.size
+
+    def is_due(self, is_ending: bool) -> bool:
+        if not self._slices:
+            return False
+        on_samples = self.track.on_samples - self._on_before
+        if is_ending:  # a scrap at the end of a named signal would only mislead
+            return not self.evidence.looks or on_samples > self._wanted_samples / 4
+        return on_samples >= self._wanted_samples or self._is_full()
+
+    def _is_full(self) -> bool:
+        span = self._slices[-1].stop - self._slices[0].start
+        return self._held >= thresholds.MAX_LOOK_SAMPLES or (
+            span >= thresholds.MAX_LOOK_SECONDS * self._rate
+        )
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.track.on_samples < 0.8 * (self.track.stop - self.track.start)
+
+    def channel(self) -> Channel:
+        band = self.track.band
+        whole = channel_of(self._slices, band.centre, thresholds.CHANNEL_WIDTHS * band.width)
+        margin = round(2 / band.width)
+        return whole.between(self.track.start - margin, self.track.stop + margin)
+
+    def should_wait(self, look: Look) -> bool:
+        """A signal that is narrower than the detector's bins needs longer than its box says."""
+        needed = thresholds.FIRST_LOOK_CYCLES / 3
+        if look.cycles >= needed or self._is_full():
+            return False
+        on_samples = self.track.on_samples - self._on_before
+        self._wanted_samples = on_samples * min(8, 1.2 * needed / max(look.cycles, 1))
+        return True
+
+    def forget_samples(self) -> None:
+        self._slices.clear()
+        self._held = 0
+
+    def looked(self) -> None:
+        """Call once the look's evidence is in."""
+        track, finding = self.track, self.evidence.finding
+        self.forget_samples()
+        facts, width = facts_of(finding.label), (finding.band or track.band).width
+        track.pause = min(facts.pause_seconds * self._rate, (facts.pause_cycles or 1e300) / width)
+        is_noise_like = finding.label == NOISE or facts.has_cyclic_prefix
+        cycles = thresholds.NOISE_LIKE_LOOK_CYCLES if is_noise_like else thresholds.LOOK_CYCLES
+        self._wanted_samples = cycles / min(width, track.band.width)
+        self._looks_in_a_row += 1
+        is_doubtful = finding.confidence < thresholds.SETTLED_CONFIDENCE
+        if self._looks_in_a_row >= thresholds.EAGER_LOOKS[is_doubtful]:
+            rest = min(track.stop - track.start, thresholds.MAX_REST_SECONDS * self._rate)
+            self._resting_until, self._rested_width = track.stop + rest, track.band.width

@@ -1,0 +1,40 @@
+"""Writing each transmission as a narrow SigMF recording of its own."""
+
+import glob
+from pathlib import Path
+
+from paralimr.atomic import require_writable, write_bytes
+from paralimr.errors import ParalimrError
+from paralimr.recordings.recording import Capture
+from paralimr.recordings.sigmf_metadata import annotation_of, metadata_bytes, new_metadata
+from paralimr.recordings.sigmf_reader import DATA, META
+from paralimr.recordings.writer import SAMPLE_BYTES
+from paralimr.transmission import Burst
+
+
+class Extracts:
+    """They are named after the recording and the transmission's id. None is overwritten."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._name = folder, name
+        folder.mkdir(parents=True, exist_ok=True)
+        require_writable(folder / f"{name}-000000{META}")
+        if taken := next(folder.glob(f"{glob.escape(name)}-[0-9][0-9][0-9][0-9]*.sigmf-*"), None):
+            raise ParalimrError(f"{taken} already exists; choose another folder or remove it")
+        self._captures: dict[int, Capture] = {}
+
+    def write(self, burst: Burst) -> None:
+        found, (rate, frequency, time) = burst.transmission, burst.settings
+        base, is_first = f"{self._name}-{found.id:04}", found.id not in self._captures
+        capture = self._captures.setdefault(found.id, Capture(0, frequency, time))
+        with (self._folder / (base + DATA)).open("xb" if is_first else "ab") as file:
+            file.write(burst.samples.tobytes())
+            count = file.tell() // SAMPLE_BYTES
+        # Written with every part, so that an interrupted survey leaves whole recordings.
+        metadata = new_metadata("cf32_le", rate, capture)
+        offset = (sum(found.band) / 2 - burst.centre) / burst.rate * rate
+        own = found._replace(sample_start=0, sample_count=count, frequency_offset=offset)
+        metadata["annotations"].append(annotation_of(own))
+        write_bytes(self._folder / (base + META), metadata_bytes(metadata))
+        if found.state == "closed":
+            del self._captures[found.id]

@@ -1,0 +1,145 @@
+"""paralimr survey"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from paralimr import ParalimrError, Surveyor, Transmission, load_model
+from paralimr.model_file import DEFAULT_MODEL
+from paralimr.recordings import Recording, open_recording, recognize
+from paralimr.recordings.annotations import annotating
+from paralimr.recordings.extracts import Extracts
+from paralimr.recordings.folders import recordings_in, stem_of
+from paralimr.recordings.sigmf_reader import META
+from paralimr.search_band import TypedBand
+from paralimr.thresholds import MAX_TRACKS
+from paralimr_cli import options
+from paralimr_cli.survey_table import SurveyTable
+
+
+@click.command()
+@click.argument("names", metavar="RECORDING...", nargs=-1, required=True)
+@click.option("--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL")
+@options.sample_format
+@options.rate
+@options.frequency
+@options.bands
+@click.option("--min-snr", type=float, metavar="DB", help="Leave out weaker transmissions.")
+@click.option("--json", "as_json", is_flag=True, help="Print each transmission as a line of JSON.")
+@click.option("--annotate", type=options.PATH, metavar="OUT", help="Write SigMF annotations.")
+@click.option("--plot", type=options.PATH, metavar="PNG", help="Draw a labelled spectrogram.")
+@click.option("--extract", type=options.PATH, metavar="DIR", help="Save each one as narrow SigMF.")
+@options.device
+def survey(
+    names: tuple[str, ...],
+    model_name: str,
+    sample_format: str | None,
+    rate: float | None,
+    frequency: float | None,
+    bands: list[TypedBand],
+    min_snr: float | None,
+    as_json: bool,
+    annotate: Path | None,
+    plot: Path | None,
+    extract: Path | None,
+    device: str,
+) -> None:
+    """List every transmission in recordings, folders of them, or - for standard input.
+
+    With several recordings, --annotate and --plot name folders.
+    """
+    model, stems = load_model(model_name), _stems(names)
+    is_many = list(stems) != list(names[:1])
+    table, failures = SurveyTable(model.card.classes, is_many), 0
+    for name, stem in stems.items():
+        try:
+            recording = open_recording(name, sample_format, rate, frequency)
+            searched = [band for band in map(recording.search_band, bands) if band]
+            surveyor = Surveyor(
+                model,
+                sample_rate=recording.sample_rate,
+                bands=searched,
+                is_real=recording.datatype.is_real,
+                min_snr_db=min_snr,
+                device=options.device_for(recording, device),
+            )
+            if extract:
+                surveyor.on_burst = Extracts(extract, stem).write
+            outputs = [
+                _inside(path, stem + ending) if path and is_many else path
+                for path, ending in ((annotate, META), (plot, ".png"))
+            ]
+            for found in _surveyed(recording, surveyor, ["survey", searched], *outputs):
+                if as_json:
+                    click.echo(json.dumps({"recording": name, **found.as_dict()}))
+                else:
+                    table.add(found, recording.sample_rate, name, recording.is_pipe)
+        except ParalimrError as error:  # one bad file among many should not lose the rest
+            if not is_many:
+                raise
+            failures += 1
+            click.echo(f"paralimr: {error}", err=True)
+        finally:
+            table.print_rows()
+    if not as_json:
+        table.print_summary()
+    if failures:
+        raise ParalimrError(f"{failures} of {len(stems)} recordings could not be surveyed")
+
+
+def _stems(names: tuple[str, ...]) -> dict[str, str]:
+    """Each recording, with a name of its own for what is made from it."""
+    stems, counts = {}, Counter[str]()
+    for name in names:
+        files = [name]
+        if (folder := Path(name).expanduser()).is_dir() and not (
+            files := list(map(str, recordings_in(folder)))
+        ):
+            raise ParalimrError(f"the folder {name} holds no recordings")
+        for file in (file for file in files if file not in stems):
+            stem = "stdin" if file == "-" else stem_of(Path(file))
+            counts[stem.lower()] += 1
+            stems[file] = f"{stem}~{counts[stem.lower()]}" if counts[stem.lower()] > 1 else stem
+    return stems
+
+
+def _inside(folder: Path, name: str) -> Path:
+    folder.mkdir(exist_ok=True)
+    return folder / name
+
+
+def _surveyed(
+    recording: Recording,
+    surveyor: Surveyor,
+    search: object,
+    annotate: Path | None,
+    plot: Path | None,
+) -> Iterator[Transmission]:
+    """Each transmission as it ends. The annotations and the picture are written after the last."""
+    spectrogram = None
+    if plot:
+        from paralimr_cli.spectrogram import Spectrogram
+
+        spectrogram = Spectrogram(recording, plot)
+    with ExitStack() as stack:
+        kept: list[Transmission] = []
+        if annotate:
+            recording, kept = stack.enter_context(annotating(recording, annotate, search))
+        for found in recognize(recording, surveyor, spectrogram.add if spectrogram else None):
+            if found.state == "closed":
+                kept += [found] if annotate or plot else []
+                yield found
+        if not surveyor.position:
+            raise ParalimrError(f"{recording.name} holds no samples")
+        if spectrogram:
+            spectrogram.save(kept)
+    if dropped := surveyor.dropped_tracks:
+        click.echo(
+            f"paralimr: over {MAX_TRACKS:,} signals were on at once in {recording.name}, so the "
+            f"weakest were dropped {dropped:,} times",
+            err=True,
+        )

@@ -1,0 +1,1 @@
+"""Training the detector that finds signals, on generated bands alone."""

@@ -1,0 +1,1 @@
+"""Whole bands, with many transmissions and a receiver's faults, for training the detector."""

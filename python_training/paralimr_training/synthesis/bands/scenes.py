@@ -1,0 +1,200 @@
+"""A few frames of a whole band, and the box of each signal in each frame."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from paralimr.detection.grid import BINS
+from paralimr.detection.spectrograms import FRAME
+from paralimr_training.synthesis import pulses
+from paralimr_training.synthesis.bands import faults, stations, waveforms
+from paralimr_training.synthesis.bands.stations import Box, Station
+from paralimr_training.synthesis.live import digital
+from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick
+
+MAX_STATIONS = 48
+
+
+class BandScene(NamedTuple):
+    samples: np.ndarray
+    boxes: list[Box]
+    is_audio: bool
+
+
+class _Place(NamedTuple):
+    low: float
+    high: float
+    start: int
+    stop: int
+
+
+def make_band(rng: np.random.Generator, is_empty: bool = False) -> BandScene:
+    frames, is_audio = pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1)), rng.random() < 0.22
+    length, gain = frames * FRAME, faults.passband(rng, is_audio)
+    density = np.ones(BINS) if is_audio else faults.floor_density(rng)
+    last_floor = faults.floor_after(rng, gain, is_audio)
+    passed = faults.FREQUENCIES[gain > 0.15]
+    planner = _Planner(rng, frames, passed[0], passed[-1])
+    on_air = [] if is_empty or rng.random() < 0.1 else list(planner.stations())
+
+    by_bin = np.float32(length**-0.5) * np.sqrt(density, dtype=np.float32)
+    bins = pulses.white_noise(rng, length) * np.repeat(by_bin, length // BINS)
+    wraps = not is_audio and rng.random() < 0.3
+    for station in on_air:
+        stations.add_to_spectrum(station, bins, wraps)
+    if (interference := faults.interference(rng, length)).any():
+        bins += fft.fftshift(fft.fft(interference, norm="forward"))
+    bins *= np.interp(np.arange(length) / length * BINS, np.arange(BINS), gain**0.5).astype("f4")
+    samples = faults.with_gain_changes(rng, _from_spectrum(bins))
+    samples += np.float32(last_floor**0.5) * pulses.white_noise(rng, length)
+    if not is_audio:
+        samples = faults.with_mixer_faults(rng, samples)
+    clean = samples.real.astype(np.complex64) if is_audio else samples
+    samples = faults.converted(rng, clean.copy())
+    if is_audio:
+        samples.imag = 0
+    floor = gain * (density + np.var(interference)) + last_floor + np.var(samples - clean)
+    samples = faults.with_dropouts(rng, samples)
+    boxes = [box for s in on_air for box in stations.boxes_of(s, frames, gain / floor)]
+    if is_audio:
+        boxes += [box._replace(centre=-box.centre) for box in boxes]
+    if frames <= 2 and rng.random() < 0.4:  # a recording that ends in mid-frame
+        samples, boxes = _cut_short(samples, boxes, log_uniform(rng, 0.03, 1))
+    return BandScene(samples, boxes, is_audio)
+
+
+def _from_spectrum(bins: np.ndarray) -> np.ndarray:
+    return fft.ifft(fft.ifftshift(bins), norm="forward")
+
+
+def _cut_short(samples: np.ndarray, boxes: list[Box], share: float) -> tuple[np.ndarray, list[Box]]:
+    last = len(samples) // FRAME - 1
+    kept = [box for box in boxes if box.frame < last]
+    for box in boxes:
+        if box.frame == last and box.start < share:
+            stop = min(box.stop, share)
+            seen = (stop - box.start) / (box.stop - box.start)
+            kept.append(box._replace(stop=stop, deflection=box.deflection * seen**0.5))
+    return samples[: int((last + share) * FRAME)], kept
+
+
+class _Planner:
+    """Places stations so that none lies on another, though they may be close on both axes."""
+
+    def __init__(self, rng: np.random.Generator, frames: int, low: float, high: float) -> None:
+        self._rng, self._frames, self._low, self._high = rng, frames, low, high
+        self._length = frames * FRAME
+        self._taken: list[_Place] = []
+        self._loudest = pick(rng, (15, 25, 35, 50, 62), (1.5, 2, 3, 2.5, 1))
+
+    def stations(self) -> Iterator[Station]:
+        rng, span = self._rng, self._high - self._low
+        if rng.random() < 0.5:  # the user has tuned to one signal
+            width = span * pick(rng, (log_uniform(rng, 0.01, 0.5), rng.uniform(0.4, 1.05)), (2, 1))
+            middle = (self._low + self._high) / 2
+            centre = middle + rng.normal(0, 0.1 * abs(span - width)) * (rng.random() < 0.7)
+            yield from self._one(width, centre, louder=8)
+            if rng.random() < 0.5:
+                return
+        if rng.random() < 0.25:
+            yield from self._grid()
+        if rng.random() < 0.08:
+            yield from self._hopper()
+        if rng.random() < 0.25:
+            for _ in range(int(log_uniform(rng, 1, 25))):  # spurs, which are carriers like any
+                yield from self._one(1e-4, transmitter=waveforms.carrier, is_steady=True)
+        widths = [span * log_uniform(rng, 1e-4, 0.5) for _ in range(int(log_uniform(rng, 1, 24)))]
+        for width in sorted(widths, reverse=True):
+            yield from self._one(width)
+
+    def _snr_db(self, width: float) -> float:
+        lowest = -4 if width > 0.02 else 0 if width > 0.002 else 4
+        return self._rng.uniform(lowest, self._loudest)
+
+    def _emission(self, transmitter: waveforms.Transmitter, width: float) -> Emission:
+        cycles = int(np.clip(width * self._length, 64, stations.MAX_CYCLES))
+        emission = transmitter(self._rng, cycles)
+        if self._rng.random() < 0.15:  # the same packet or symbol over and over, which makes a comb
+            period = int(log_uniform(self._rng, 25, 1000) / emission.bandwidth)
+            repeated = np.resize(emission.samples[-period:], len(emission.samples))
+            is_repeat = np.arange(len(repeated)) // period % 8 < self._rng.integers(2, 12)
+            if repeated.any():
+                return emission._replace(samples=np.where(is_repeat, repeated, emission.samples))
+        return emission
+
+    def _claim(self, centre: float, width: float, spans: list[tuple[int, int]]) -> bool:
+        reach = 0.62 * width + 1.2 / BINS
+        if not spans or len(self._taken) >= MAX_STATIONS:
+            return False
+        new = _Place(centre - reach, centre + reach, spans[0][0], spans[-1][1])
+        for old in self._taken:
+            if old.low < new.high and new.low < old.high:
+                # In one frame, signals of like bands cannot be told apart by their times.
+                widths = sorted([old.high - old.low, new.high - new.low])
+                unit = FRAME if widths[1] < 2 * widths[0] else 1
+                if old.start // unit <= new.stop // unit and new.start // unit <= old.stop // unit:
+                    return False
+        self._taken.append(new)
+        return True
+
+    def _one(
+        self,
+        width: float,
+        centre: float | None = None,
+        transmitter: waveforms.Transmitter | None = None,
+        is_steady: bool = False,
+        louder: float = 0,
+    ) -> Iterator[Station]:
+        rng, snr_db = self._rng, self._snr_db(width) + louder * self._rng.random()
+        transmitter = transmitter or waveforms.any_transmitter(rng, width)
+        spans = [(0, self._length)] if is_steady else stations.keying(rng, self._length, width)
+        if centre is None:
+            centre = rng.uniform(self._low + width / 3, self._high - width / 3)
+            if self._taken and rng.random() < 0.25:  # right beside another
+                other, side = self._taken[rng.integers(len(self._taken))], rng.choice([-1, 1])
+                centre = other[int(side > 0)] + side * (width + 2 / BINS) * rng.uniform(0.63, 1.5)
+        # A steady line at the centre is a DC offset, and steady noise there the receiver's filter.
+        is_dc = abs(centre) < 4 / BINS and width < 4 / BINS
+        is_gaussian = transmitter in (waveforms.noise_like, digital.ofdm)
+        is_floor = is_gaussian and width > 0.7 * (self._high - self._low) and len(spans) == 1
+        is_fit = self._low < centre < self._high and not is_dc and not is_floor
+        if is_fit and self._claim(centre, width, spans):
+            emission = self._emission(transmitter, width)
+            yield stations.on_the_air(rng, emission, spans, self._frames, centre, width, snr_db)
+
+    def _grid(self) -> Iterator[Station]:
+        """Neighbours on a channel plan, which often share a kind, a level and a start."""
+        rng, span = self._rng, self._high - self._low
+        spacing = min(log_uniform(rng, 5 / BINS, 0.25), span / 2)
+        count = int(min(log_uniform(rng, 2, 40), span / spacing))
+        first = rng.uniform(self._low, self._high - count * spacing + 1e-9) + spacing / 2
+        width = spacing * rng.uniform(0.4, 0.8)
+        kinds = [waveforms.channel_transmitter(rng) for _ in range(rng.integers(1, 4))]
+        emissions = [self._emission(kind, width) for kind in kinds]
+        level, spread = max(self._snr_db(width), 8), pick(rng, (0.5, 5, 13), (1, 2, 2))
+        shared = pick(
+            rng, ([(0, self._length)], stations.keying(rng, self._length, width), []), (3, 1, 2)
+        )
+        for centre in first + spacing * np.arange(count):
+            spans = shared or stations.keying(rng, self._length, width)
+            if rng.random() < 0.9 and self._claim(centre, 0.8 * width - 2 / BINS, spans):
+                emission = emissions[rng.integers(len(emissions))]
+                snr_db = level + spread * rng.uniform(-1, 1)
+                yield stations.on_the_air(rng, emission, spans, self._frames, centre, width, snr_db)
+
+    def _hopper(self) -> Iterator[Station]:
+        """Each hop is a transmission of its own."""
+        rng = self._rng
+        width = (self._high - self._low) * log_uniform(rng, 0.005, 0.1)
+        dwell = int(max(log_uniform(rng, 60, 1500) / width, self._length / 20))
+        emission, snr_db = (
+            self._emission(waveforms.channel_transmitter(rng), width),
+            self._snr_db(width),
+        )
+        for start in range(0, self._length, int(dwell * rng.uniform(1, 2))):
+            spans = [(start, min(self._length, start + dwell))]
+            centre = rng.uniform(self._low + width, self._high - width)
+            if self._claim(centre, width, spans):
+                yield stations.on_the_air(rng, emission, spans, self._frames, centre, width, snr_db)

@@ -1,0 +1,127 @@
+"""What stations send: the `live` classes, and structures that only a detector has to know."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import fft, signal
+
+from paralimr_training.synthesis import pulses
+from paralimr_training.synthesis.live import audio, digital
+from paralimr_training.synthesis.live.emission import Emission, log_uniform, low_passed, pick
+from paralimr_training.synthesis.live.scenes import TRANSMITTERS
+
+Transmitter = Callable[[np.random.Generator, int], Emission]
+SPEECH_WIDTH = 0.25
+
+
+def carrier(rng: np.random.Generator, cycles: int) -> Emission:
+    return Emission(np.ones(4 * cycles, np.complex64), 0.25)
+
+
+def _talk(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
+    """Speech, with the pauses that lie between phrases."""
+    sound = audio.speech(rng, length, top)
+    for _ in range(rng.poisson(length * top / 5000)):
+        sound[rng.integers(length) :][: int(rng.uniform(300, 2500) / top)] = 0
+    return sound / (np.abs(sound).max() + 1e-9)
+
+
+def spoken_ssb(rng: np.random.Generator, cycles: int) -> Emission:
+    sound = _talk(rng, int(cycles / SPEECH_WIDTH), SPEECH_WIDTH)
+    turn = pulses.phasor(-np.pi * SPEECH_WIDTH * np.arange(len(sound)))
+    upper = signal.hilbert(sound, fft.next_fast_len(len(sound)))[: len(sound)] * turn
+    return Emission(upper if rng.random() < 0.5 else upper.conj(), SPEECH_WIDTH)
+
+
+def spoken_fm(rng: np.random.Generator, cycles: int) -> Emission:
+    index = log_uniform(rng, 0.5, 2.5)
+    top = SPEECH_WIDTH / 2 / (1 + index)
+    sound = np.tanh(rng.uniform(1, 4) * _talk(rng, int(cycles / SPEECH_WIDTH), top))
+    return Emission(pulses.frequency_modulate(2 * np.pi * index * top * sound), SPEECH_WIDTH)
+
+
+def wide_slow_fsk(rng: np.random.Generator, cycles: int) -> Emission:
+    order, index = pick(rng, (2, 4, 8), (6, 2, 0.5)), log_uniform(rng, 3, 120)
+    hold = int(4 * index * (order - 1) ** 0.5)
+    levels = np.repeat(rng.integers(order, size=4 * cycles // hold + 2) / (order - 1) - 0.5, hold)
+    if rng.random() < 0.4:
+        levels = low_passed(levels, log_uniform(rng, 0.5, 4) / hold, 2).real
+    return Emission(pulses.frequency_modulate(2 * np.pi * 0.24 * levels), 0.25)
+
+
+def chirps(rng: np.random.Generator, cycles: int) -> Emission:
+    chips = 2 ** int(rng.integers(5, 12))
+    shifts = rng.random((cycles // chips + 2, 1)) * (rng.random() < 0.7)
+    sweeps = (np.arange(4 * chips) / (4 * chips) + shifts) % 1 - 0.5
+    return Emission(
+        pulses.frequency_modulate(rng.choice([-0.5, 0.5]) * np.pi * sweeps.ravel()), 0.25
+    )
+
+
+def noise_like(rng: np.random.Generator, cycles: int) -> Emission:
+    shaped = low_passed(pulses.white_noise(rng, 3 * cycles), 1 / 6, log_uniform(rng, 5, 40))
+    return Emission(shaped, 1 / 3)
+
+
+def sparse_ofdm(rng: np.random.Generator, cycles: int) -> Emission:
+    """A cell's frames: scattered pilots, control symbols, and data only where it is scheduled."""
+    blocks = int(rng.choice([6, 15, 25, 50, 100]))
+    size, subframes = fft.next_fast_len(24 * blocks), max(2, cycles // (14 * 12 * blocks))
+    load = pick(rng, (0.0, rng.uniform(0, 0.3), rng.uniform(0.3, 1)), (1, 2, 1))
+    group = int(rng.integers(1, 5))
+    scheduled = rng.random((subframes, 1, -(-blocks // group))) < load * 2 * rng.random(
+        (subframes, 1, 1)
+    )
+    used = np.repeat(np.repeat(scheduled, 14, 1), 12 * group, 2)[..., : 12 * blocks].astype(float)
+    used[:, : rng.integers(1, 4)] = rng.random((subframes, 1, 12 * blocks)) < rng.uniform(0.1, 1)
+    for symbol in (0, 4, 7, 11):
+        used[:, symbol, 3 * (symbol in (4, 11)) :: int(rng.choice([3, 6]))] = rng.uniform(1, 1.4)
+    used[rng.integers(5) :: 5, 5:11, 6 * blocks - 36 : 6 * blocks + 36] = 1
+    if rng.random() < 0.25:  # time division leaves the uplink's subframes empty
+        used[np.arange(subframes) % 5 > 2] = 0
+    used = used.reshape(-1, 12 * blocks).astype(np.float32)
+    grid = np.zeros((len(used), size), np.complex64)
+    grid[:, np.arange(12 * blocks) - 6 * blocks] = used * pulses.phasor(
+        np.pi / 2 * rng.integers(4, size=used.shape)
+    )
+    symbols = fft.ifft(grid)
+    framed = np.hstack([symbols[:, -size // 14 :], symbols]).ravel()
+    return Emission(low_passed(framed, 6.4 * blocks / size, 30), 12 * blocks / size)
+
+
+def morse(rng: np.random.Generator, cycles: int) -> Emission:
+    runs = rng.choice([1, 1, 1, 3, 3], cycles // 3 + 4)
+    keyed = np.repeat(np.repeat(np.arange(len(runs)) % 2 == 0, runs), 12).astype(np.complex64)
+    return Emission(low_passed(keyed, log_uniform(rng, 0.08, 0.5), 2), 1 / 6)
+
+
+def _rectangular(rng: np.random.Generator, cycles: int) -> Emission:
+    """PSK with no filter, whose side lobes reach far."""
+    points = pulses.phasor(2 * np.pi * rng.integers(4, size=cycles // 2 + 8) / rng.choice([2, 4]))
+    return Emission(np.repeat(points, 24), 1 / 12)
+
+
+_KINDS: dict[Transmitter, float] = {
+    **{make: 0.5 for name, make in TRANSMITTERS.items() if name != "CW"},
+    **{TRANSMITTERS[name]: 1.5 for name in ("OOK", "2FSK", "FM", "4FSK", "OFDM", "AM", "BPSK")},
+    spoken_ssb: 1.5,
+    spoken_fm: 1.5,
+    wide_slow_fsk: 1.0,
+    _rectangular: 0.7,
+    chirps: 0.8,
+    noise_like: 0.5,
+    sparse_ofdm: 0.4,
+}
+_ON_A_GRID = (spoken_fm, digital.fsk4, digital.pi4dqpsk, digital.gmsk, digital.qpsk, noise_like)
+
+
+def any_transmitter(rng: np.random.Generator, width: float) -> Transmitter:
+    if width < 6e-4 and rng.random() < 0.5:
+        return pick(rng, (carrier, morse), (1, 1))
+    if width > 0.1 and rng.random() < 0.25:
+        return sparse_ofdm
+    return pick(rng, list(_KINDS), list(_KINDS.values()))
+
+
+def channel_transmitter(rng: np.random.Generator) -> Transmitter:
+    return pick(rng, _ON_A_GRID, (3, 2, 2, 1, 1, 0.3))
