@@ -87,12 +87,18 @@ def _gmsk(rng, count):
     return run(data, digital.gmsk_mod(SPS, rng.choice([0.3, 0.35, 0.5])))
 
 
+def c4fm(rng, count):
+    return _four_tones(rng, count, 0.27, firdes.root_raised_cosine(SPS, SPS, 1, 0.2, 11 * SPS))
+
+
 def _fsk4(rng, count):
-    levels = digital.chunks_to_symbols_bf([-1.5, -0.5, 0.5, 1.5])
     if rng.random() < 0.5:
-        index, taps = 0.27, firdes.root_raised_cosine(SPS, SPS, 1, 0.2, 11 * SPS)
-    else:
-        index, taps = rng.choice([0.5, 1, 1.5]), [1] * SPS
+        return c4fm(rng, count)
+    return _four_tones(rng, count, rng.choice([0.5, 1, 1.5]), [1] * SPS)
+
+
+def _four_tones(rng, count, index, taps):
+    levels = digital.chunks_to_symbols_bf([-1.5, -0.5, 0.5, 1.5])
     modulator = analog.frequency_modulator_fc(2 * np.pi * index / SPS)
     return run(
         _bytes(rng.integers(4, size=count)),

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import soxr
-from scipy import fft
+from scipy import fft, signal
 
+import gr_signals
 from off_air import SETS, recordings, samples_of
 
 RATE, SECONDS, SIGNALS = 2.4e6, 2, 12
@@ -128,3 +129,55 @@ def torchsig_scenes(folder):
             entry["sample_rate"],
             truths_in(entry),
         )
+
+
+def _band_of(rng, parts, rate, seconds):
+    """`parts` are samples at a rate of their own, an offset and a width in hertz, and a label."""
+    length = round(rate * seconds)
+    bins = (
+        rng.standard_normal(2 * length, dtype=np.float32).view(np.complex64) / (2 * length) ** 0.5
+    )
+    truths = []
+    for samples, own_rate, offset, width, label in parts:
+        own = np.resize(samples, round(own_rate * seconds))
+        own = (
+            own
+            / np.sqrt(np.mean(np.abs(own) ** 2))
+            * (10 ** rng.uniform(1.5, 4) * width / rate) ** 0.5
+        )
+        places = round(offset * seconds) + fft.fftfreq(len(own), 1 / len(own)).round().astype(int)
+        bins[places] += fft.fft(own, norm="forward")
+        edges = ((offset - width / 2) / rate, (offset + width / 2) / rate)
+        truths.append(Truth(0, length, *edges, [label], label))
+    return fft.ifft(bins, norm="forward"), rate, truths
+
+
+def channel_grid(seed, count=200, rate=20e6, seconds=1.0):
+    """Neighbours 12.5 kHz apart, at 15 to 40 dB: speech at 2.5 kHz deviation, and 4,800 Bd data."""
+    rng, parts, own_rate = np.random.default_rng(seed), [], 4800 * gr_signals.SPS
+    for number in range(count):
+        label = ("FM", "4FSK", "PI4DQPSK")[rng.integers(3)]
+        if label == "FM":
+            sound = gr_signals.audio(rng, int(own_rate * seconds), own_rate)
+            samples = np.exp(2j * np.pi * 2500 / own_rate * np.cumsum(sound))
+        elif label == "4FSK":
+            samples = gr_signals.c4fm(rng, int(4800 * seconds))
+        else:
+            samples = gr_signals.MODULATORS[label](rng, int(4800 * seconds))
+        parts.append((samples, own_rate, 1e6 + 12.5e3 * number, 7e3, label))
+    return _band_of(rng, parts, rate, seconds)
+
+
+def narrow_signals(seed, rate=2.4e6, seconds=8.0):
+    """Three each of Morse at 15 to 30 words a minute, and 100 Bd FSK of three shifts."""
+    rng, parts, own_rate = np.random.default_rng(seed), [], 4000
+    for shift in (170, 425, 850):
+        steps = np.repeat(rng.choice([-0.5, 0.5], int(100 * seconds)), own_rate // 100) * shift
+        parts.append((np.exp(2j * np.pi * np.cumsum(steps) / own_rate), shift + 100, "2FSK"))
+        dot = int(own_rate * 1.2 / rng.uniform(15, 30))
+        runs = np.column_stack([rng.choice([1, 3], 99), rng.choice([1, 1, 1, 1, 3, 3, 7], 99)])
+        keying = np.repeat(np.tile([1.0, 0.0], 99), dot * runs.ravel())
+        parts.append((signal.lfilter(np.hanning(40), 1, keying), 2 * own_rate / dot, "OOK"))
+    offsets = rng.permutation(np.arange(-9, 10, 2))[:6] * 1e5 + rng.uniform(-4e4, 4e4, 6)
+    placed = [(s, own_rate, at, width, n) for (s, width, n), at in zip(parts, offsets, strict=True)]
+    return _band_of(rng, placed, rate, seconds)

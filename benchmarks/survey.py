@@ -6,6 +6,7 @@ FOLDER is the `crowded` set of TorchSig scenes. `--faults` lists each signal tha
 """
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 import scenes
 from off_air import SETS, recordings
 from paralimr import Recognizer, Surveyor
+from paralimr_training.synthesis.bands.scenes import make_band
 from scenes import Tally, Truth
 from scoring import label_of, verdicts_of
 
@@ -74,7 +76,39 @@ def crowded(arguments):
     return tally
 
 
-PARTS = {"scenes": real_scenes, "recordings": unaltered_recordings, "crowded": crowded}
+def empty_bands(arguments):
+    """The detector's own generator, at a seed that it was not trained on."""
+    rng, count, rows = np.random.default_rng([arguments.seed, 1 << 40]), 0, []
+    surveyor = Surveyor(sample_rate=scenes.RATE, device="cpu")
+    while count < arguments.empty_samples:
+        scene = make_band(rng, is_empty=True, frames=16)
+        if not scene.is_audio:
+            found = surveyor.push(scene.samples) + surveyor.flush()
+            rows += [row.label for row in found if row.state == "closed"]
+            count += len(scene.samples)
+    print(f"empty bands: {len(rows)} rows in {count:,} samples {dict(Counter(rows))}")
+
+
+def channel_plans(arguments):
+    tally = Tally()
+    tally.add(rows_of(*(made := scenes.channel_grid(arguments.seed))[:2]), made[2])
+    print(f"200 channels at 20 MS/s: {tally}")
+    narrow = Tally()
+    for seed in range(4):
+        samples, rate, truths = scenes.narrow_signals([arguments.seed, seed])
+        narrow.add(rows_of(samples, rate), truths)
+    print(f"Morse and 100 Bd FSK at 2.4 MS/s: {narrow}")
+    tally.faults += narrow.faults
+    return tally
+
+
+PARTS = {
+    "scenes": real_scenes,
+    "recordings": unaltered_recordings,
+    "crowded": crowded,
+    "empty": empty_bands,
+    "channels": channel_plans,
+}
 
 
 def main():
@@ -83,6 +117,7 @@ def main():
     parser.add_argument("--parts", default=",".join(PARTS))
     parser.add_argument("--crowded", type=Path)
     parser.add_argument("--scenes", type=int, default=20)
+    parser.add_argument("--empty-samples", type=float, default=300e6)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--faults", action="store_true")
     arguments = parser.parse_args()

@@ -56,6 +56,13 @@ def two_bursts():
     return in_noise(20_000, bpsk(1600, 10, 0.2), 20_000, fsk(800, 20, 2, -0.1), 20_000)
 
 
+def three_signals():
+    """A carrier at +0.35, BPSK from 40,000 to 200,000 at +0.2, and 2FSK from 90,000 at -0.1."""
+    first = np.pad(bpsk(4000, 40, 0.2), (40_000, 200_000))
+    second = np.pad(fsk(2000, 100, 2, -0.1), (90_000, 110_000))
+    return in_noise(first + second + 0.1 * tone(400_000, 0.35))
+
+
 def save_torchscript(module, path):
     import torch
 

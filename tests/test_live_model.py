@@ -92,8 +92,10 @@ def test_a_band_of_fm_stations(tmp_path):
     assert command_benchmark.block_verdicts(path) == verdicts
 
 
-def test_the_demo_is_right_about_everything():
-    output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
+def test_the_example_of_a_changing_signal_is_right_about_everything():
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "examples" / "changing_signal.py"], text=True
+    )
     assert output.splitlines()[-1] == "8 of 8 right"
     assert len(output.splitlines()) < 25  # no label flickers
 

@@ -23,7 +23,7 @@ from paralimr.remote.link import MAX_FRAME_BYTES
 from paralimr.remote.session import messages_about
 from paralimr.search_band import TypedBand
 from scoring import verdicts_of
-from support import ROOT, framed, noise, two_bursts
+from support import ROOT, framed, noise, three_signals, two_bursts
 
 WITHOUT_GNU_RADIO = """
 import sys
@@ -242,3 +242,17 @@ def test_a_band_is_radio_frequencies_once_tags_give_the_centre():
     recognizer = Recognizer(sample_rate=1e5, band=TypedBand.parse("15k:45k"), device="cpu")
     messages = messages_about([framed(two_bursts(), 0, bytes(8) + retune, 1), None], recognizer)
     assert {message["label"] for message in messages} == {"2FSK", "noise"}
+
+
+def test_a_survey():
+    source, publish = free_address(), free_address()
+    options = ["--sink", "push", "--survey", "--rate", "1M", "--frequency", "100M"]
+    with serving(source, publish, *options), subscribed(publish) as messages:
+        graph, sink = gr.top_block(), zeromq.push_sink(8, 1, source, 100, True, -1)
+        graph.connect(blocks.vector_source_c(three_signals(), True), blocks.throttle(8, 1e6), sink)
+        graph.start()
+        ended = list(itertools.islice((m for m in messages if m["state"] == "closed"), 2))
+        graph.stop()
+        graph.wait()
+    found = [(message["label"], round(message["frequency"], -4)) for message in ended]
+    assert found == [("BPSK", 100.2e6), ("2FSK", 99.9e6)]

@@ -31,8 +31,9 @@ MAX_TRACKS = 1024
 SAME_TRACK_OVERLAP, SAME_TRACK_WIDTH_RATIO = 0.3, 3.0
 """With no silence between, a detection continues a track if it shares this much of the narrower
 band and is within this ratio in width..."""
-SAME_CENTRE_SHARE = 0.2
-"""...or of any width if its centre is within this share of the wider band: speech on a carrier."""
+SAME_CENTRE_SHARE, SAME_CENTRE_POWER_RATIO = 0.2, 2.0
+"""...or of any width if its centre is within this share of the wider band, and its power within
+this ratio: speech on a carrier."""
 RESUMING_OVERLAP, RESUMING_POWER_RATIO = 0.6, 10.0
 """After a silence it must share this much of the wider band, and be this near in power."""
 FRAGMENT_WIDTH_RATIO = 16.0

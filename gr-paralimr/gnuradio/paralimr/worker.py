@@ -170,9 +170,9 @@ class Worker:
                 self._log_error(f"keeping the present settings: {error}")
                 return self.listener.flush()
         if isinstance(job, Recognizer | Surveyor):
-            old, self.listener = self.listener, job
-            verdicts = self.listener.take_over(old)
-            return verdicts
+            old: Any = self.listener
+            self.listener = job
+            return job.take_over(old)
         return self.listener.flush()
 
     def _give_up(self, end: int, error: Exception) -> list[Verdict]:

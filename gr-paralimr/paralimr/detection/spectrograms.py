@@ -5,7 +5,7 @@ the frame's mean, its parts in order of time, the mean of the frames before it, 
 image. The toolkit trains the detector on the output of this same code.
 """
 
-from collections import deque
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -54,8 +54,11 @@ class Analyser:
 
     def __init__(self, zoom: int = 1) -> None:
         self._sizes = [zoom * size for size in SIZES]
-        self._length = zoom * FRAME
-        self._memory: deque[list[np.ndarray]] = deque(maxlen=MEMORY_FRAMES)
+        # Fresh arrays of this size would cost page faults at every frame.
+        self._frame, self._scratch = np.zeros((2, zoom * FRAME), np.complex64)
+        self._memory = [np.zeros((MEMORY_FRAMES, size), np.float32) for size in self._sizes]
+        self._memory_scales = np.zeros(MEMORY_FRAMES)
+        self._count = 0
 
     def analyse(self, samples: np.ndarray) -> Spectrograms | None:
         """Of finite samples, which may be fewer than a frame. None if they are all the same."""
@@ -63,45 +66,52 @@ class Analyser:
         peak = max(float(parts.max()), -float(parts.min()))
         if peak < np.finfo(np.float32).tiny:
             return None
-        frame = np.zeros(self._length, np.complex64)
-        scaled = np.multiply(samples, np.float32(1 / peak), out=frame[: len(samples)])
-        mean = scaled.mean()
-        scaled -= mean
-        powers = [_periodograms(frame, size) for size in self._sizes]
+        scaled, self._frame[len(samples) :] = self._frame[: len(samples)], 0
+        np.multiply(parts, np.float32(1 / peak), out=scaled.view(np.float32))
+        dc = scaled.sum() / np.float32(len(scaled))
+        scaled -= dc
+        powers = [self._periodograms(size) for size in self._sizes]
         stretches = [_averaged(power, count) for power, count in zip(powers, PARTS, strict=True)]
-        means = [stretch.mean(axis=0) for stretch in stretches]
-        rank = int(FLOOR_QUANTILE * len(means[1]))
-        # Rounding alone leaves this much of a constant.
-        floor = max(float(np.partition(means[1], rank)[rank]), 1e-8 * float(means[1].max()))
-        if means[1].max() < 1e-12:
+        means = [_averaged(stretch, 1)[0] for stretch in stretches]
+        rank, highest = int(FLOOR_QUANTILE * len(means[1])), float(means[1].max())
+        if highest < 1e-12:  # rounding alone leaves this much of a constant
             return None
-        latest = [mean.astype(np.float64) * peak**2 for mean in means]
-        earlier = [np.array(each) / peak**2 for each in zip(*self._memory or [latest], strict=True)]
-        dc_bels = np.log10(1 + abs(mean) ** 2 * self._sizes[0] / floor)
+        floor = max(float(np.partition(means[1], rank)[rank]), 10**-HIGHEST_BELS * highest)
+        dc_bels = math.log10(1 + abs(dc) ** 2 * self._sizes[0] / floor)
+        remembered = min(self._count, MEMORY_FRAMES)
+        gains = (self._memory_scales[:remembered] / peak**2).clip(max=1e20).astype(np.float32)
         features = []
         for level, (power, mean) in enumerate(zip(powers, means, strict=True)):
-            past = earlier[level]
-            extreme = past.max(axis=0) if level == 0 else power.max(axis=0)
-            mirror = np.roll(mean[::-1], 1)
-            levels = [mean, *stretches[level], past.mean(axis=0), extreme, mirror]
-            with np.errstate(over="ignore"):
-                curves = np.array(levels, np.float32) * np.float32(1 / floor)
-            bels = np.log10(curves.clip(10**LOWEST_BELS, 10**HIGHEST_BELS, out=curves), out=curves)
-            others = [(1 + dc_bels) * _nearness_to_centre(len(mean))]
+            past = self._memory[level][:remembered] * gains[:, None] if remembered else mean[None]
+            curves = np.empty((CHANNELS[level], len(mean)), np.float32)
+            bels, others = curves[: PARTS[level] + 4], curves[PARTS[level] + 4 :]
+            bels[0], bels[1:-3], bels[-3] = mean, stretches[level], _averaged(past, 1)[0]
+            (power if level else past).max(axis=0, out=bels[-2])
+            bels[-1, 0], bels[-1, 1:] = mean[0], mean[:0:-1]
+            bels.clip(floor * 10**LOWEST_BELS, floor * 10**HIGHEST_BELS, out=bels)
+            np.log10(bels, out=bels)
+            bels -= np.float32(math.log10(floor))
+            others[0] = np.float32(1 + dc_bels) * _nearness_to_centre(len(mean))
             if level:
-                others += _unsteadiness(power, mean)
+                others[1:3] = _unsteadiness(power, mean)
             if level == 2:
-                facts = (*_envelope(scaled), len(self._memory) / MEMORY_FRAMES)
-                others += [np.full(len(mean), fact) for fact in facts]
-            features.append(np.concatenate([bels, others], dtype=np.float32))
-        self._memory.append(latest)
+                others[3:].T[:] = (*_envelope(scaled), remembered / MEMORY_FRAMES)
+            features.append(curves)
+            self._memory[level][self._count % MEMORY_FRAMES] = mean
+        self._memory_scales[self._count % MEMORY_FRAMES] = peak**2
+        self._count += 1
         return Spectrograms(powers, features, peak**2)
 
-
-def _periodograms(frame: np.ndarray, size: int) -> np.ndarray:
-    tapered = (frame.view(np.float32).reshape(-1, 2 * size) * _taper(size)).view(np.complex64)
-    magnitudes = np.abs(fft.fft(tapered, overwrite_x=True))
-    return np.square(magnitudes, out=magnitudes)
+    def _periodograms(self, size: int) -> np.ndarray:
+        rows = self._scratch.reshape(-1, size)
+        np.multiply(
+            self._frame.view(np.float32).reshape(-1, 2 * size),
+            _taper(size),
+            out=rows.view(np.float32),
+        )
+        squares = fft.fft(rows, overwrite_x=True).view(np.float32)
+        np.square(squares, out=squares)
+        return squares[:, 0::2] + squares[:, 1::2]
 
 
 def _averaged(power: np.ndarray, count: int) -> np.ndarray:
@@ -114,18 +124,19 @@ def _unsteadiness(power: np.ndarray, mean: np.ndarray) -> list[np.ndarray]:
 
     FSK's tones take turns. Splatter and static crashes rise and fall with the whole.
     """
-    relative = power / (mean + np.float32(1e-20))
-    second_moment = np.einsum("tf,tf->f", relative, relative) / len(power)
+    inverse = 1 / (mean + np.float32(1e-15))
+    second_moment = np.einsum("tf,tf->f", power, power) * inverse * inverse / len(power)
     whole = power @ np.ones(power.shape[1], np.float32)
-    whole -= whole.mean()
-    whole /= np.sqrt(whole @ whole * len(whole)) + np.float32(1e-20)
-    in_step = whole @ relative / np.sqrt(np.maximum(second_moment - 1, 0.01))
+    whole -= whole.sum() / len(whole)
+    whole /= math.sqrt(whole @ whole * len(whole)) + 1e-20
+    in_step = whole @ power * inverse / np.sqrt(np.maximum(second_moment - 1, 0.01))
     return [np.log2(np.maximum(second_moment, 0.5) / 2), 3 * in_step]
 
 
 def _envelope(samples: np.ndarray) -> tuple[float, float]:
     """Its kurtosis and its crest, which a clipped or constant-envelope stream has low."""
-    power = np.square(np.abs(samples[::7]))
-    mean = float(power.mean()) + 1e-20
+    some = samples[::7]
+    power = some.real**2 + some.imag**2
+    mean = float(power.sum()) / len(power) + 1e-20
     kurtosis = float(power @ power) / len(power) / mean**2
-    return np.clip(3 * np.log2(kurtosis / 2 + 1e-3), -4, 8), np.clip(-np.log10(mean), -1, 8)
+    return min(max(3 * math.log2(kurtosis / 2 + 1e-3), -4), 8), min(max(-math.log10(mean), -1), 8)

@@ -94,21 +94,23 @@ class Tracker:
         heard: dict[Track, Detection] = {}
         if not detections or not self.tracks:
             return detections, heard
-        new = np.array([(*d.band, d.start, d.power) for d in detections]).T[..., None]
-        old = np.array([(*t.band, t.stop, t.power, self.patience(t), t.pause) for t in self.tracks])
+        new = np.array([(*d.band, d.start, d.power + 1e-300) for d in detections]).T[..., None]
+        old = np.array(
+            [(*t.band, t.stop, t.power + 1e-300, self.patience(t), t.pause) for t in self.tracks]
+        )
         lows, highs, stops, powers, patiences, pauses = old.T
         shared, gaps = np.minimum(new[1], highs) - np.maximum(new[0], lows), new[2] - stops
         narrower = np.minimum(new[1] - new[0], highs - lows)
         wider = np.maximum(new[1] - new[0], highs - lows)
         is_like = wider < thresholds.SAME_TRACK_WIDTH_RATIO * narrower
         is_centred = abs(new[1] + new[0] - highs - lows) / 2 < thresholds.SAME_CENTRE_SHARE * wider
+        power_ratios = np.maximum(new[3], powers) / np.minimum(new[3], powers)
+        is_centred &= power_ratios < thresholds.SAME_CENTRE_POWER_RATIO
         is_unbroken = gaps * narrower < thresholds.MIN_GAP_CYCLES
         goes_on = (is_unbroken & (is_like | is_centred)) | ((gaps < pauses) & is_like)
         goes_on &= shared > thresholds.SAME_TRACK_OVERLAP * narrower
         resumes = (gaps <= patiences) & (shared > thresholds.RESUMING_OVERLAP * wider)
-        resumes &= np.maximum(new[3], powers) < thresholds.RESUMING_POWER_RATIO * np.minimum(
-            new[3], powers
-        )
+        resumes &= power_ratios < thresholds.RESUMING_POWER_RATIO
         rows, columns = np.nonzero(goes_on | resumes)
         order = np.argsort(-(shared / wider)[rows, columns], kind="stable")
         matched = set()

@@ -30,8 +30,8 @@ class _Place(NamedTuple):
     stop: int
 
 
-def make_band(rng: np.random.Generator, is_empty: bool = False) -> BandScene:
-    frames, is_audio = pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1)), rng.random() < 0.22
+def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0) -> BandScene:
+    frames, is_audio = frames or pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1)), rng.random() < 0.22
     length, gain = frames * FRAME, faults.passband(rng, is_audio)
     density = np.ones(BINS) if is_audio else faults.floor_density(rng)
     last_floor = faults.floor_after(rng, gain, is_audio)

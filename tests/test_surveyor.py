@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from paralimr import ParalimrError, Surveyor
+from paralimr.stream import Settings
+from support import bpsk, fsk, in_noise, noise, three_signals, tone
+
+BAND = three_signals()
+
+
+def rows(samples, chunk=1 << 30, **options):
+    surveyor = Surveyor(**{"sample_rate": 1e6, "device": "cpu", **options})
+    found = [
+        r for at in range(0, len(samples), chunk) for r in surveyor.push(samples[at : at + chunk])
+    ]
+    return found + surveyor.flush()
+
+
+def closed(samples, **options):
+    found = (row for row in rows(samples, **options) if row.state == "closed")
+    return sorted(found, key=lambda row: row.sample_start)
+
+
+def labels(samples, **options):
+    return [row.label for row in closed(samples, **options)]
+
+
+def test_each_transmission_is_one_row_with_its_place():
+    found = closed(BAND, frequency=1e8)
+    assert [row.label for row in found] == ["CW", "BPSK", "2FSK"]
+    assert [row.frequency for row in found] == pytest.approx([100.35e6, 100.2e6, 99.9e6], abs=1e3)
+    assert [row.sample_start for row in found] == pytest.approx([0, 40_000, 90_000], abs=600)
+    assert [row.sample_count for row in found] == pytest.approx(
+        [400_000, 160_000, 200_000], abs=900
+    )
+    assert (found[1].bandwidth, found[1].time) == pytest.approx((26e3, 0.04), rel=0.1)
+    assert found[1].snr_db == pytest.approx(10 * np.log10(100 * 40 / 1.05), abs=1.5)
+
+
+def test_a_transmission_is_announced_while_it_is_still_on():
+    surveyor = Surveyor(sample_rate=1e6, device="cpu")
+    early = {row.label: row for row in surveyor.push(BAND[:150_000])}
+    late = {row.label: row for row in surveyor.push(BAND[150_000:]) if row.state == "closed"}
+    assert (early["BPSK"].state, early["BPSK"].id) == ("open", late["BPSK"].id)
+
+
+@settings(max_examples=8)
+@given(st.integers(500, 300_000), st.sampled_from([1e6, 1e7]))
+def test_chunk_sizes_change_nothing(chunk, rate):
+    assert rows(BAND, chunk, sample_rate=rate) == rows(BAND, sample_rate=rate)
+
+
+@pytest.mark.parametrize("gain", [1e-15, 1e15])
+def test_nor_does_the_gain_or_a_few_samples_that_are_not_finite(gain):
+    samples = BAND * np.float32(gain)
+    samples[[5, 100_000]] = np.nan, np.inf
+    assert labels(samples) == ["CW", "BPSK", "2FSK"]
+
+
+@pytest.mark.parametrize("samples", [noise(1_000_000), np.ones(99_999), np.zeros(99_999), noise(9)])
+def test_an_empty_band_has_no_rows(samples):
+    assert rows(samples) == []
+
+
+def test_a_signal_50_db_below_its_neighbour():
+    samples = in_noise(300 * fsk(3000, 100, 0.5, 0.1) + bpsk(3000, 100, -0.2), level=1.5)
+    assert {"GMSK", "BPSK"} <= set(labels(samples))
+
+
+def test_tdma_is_one_row_and_packets_far_apart_are_not():
+    sent = fsk(10_000, 100, 1, 0.2)
+    assert labels(in_noise(sent * (np.arange(len(sent)) % 60_000 < 27_500))) == ["2FSK"]
+    assert labels(in_noise(sent * (np.arange(len(sent)) % 350_000 < 27_500))) == ["2FSK"] * 3
+
+
+def test_speech_that_begins_with_a_bare_carrier_is_fm_from_its_start():
+    time = np.arange(600_000) / 250e3
+    sound = sum(np.sin(2 * np.pi * pitch * time) for pitch in (440, 1109, 2637)) * (time > 0.8)
+    (row,) = closed(
+        in_noise(tone(600_000, 0.2) * np.exp(0.04j * np.cumsum(sound))), sample_rate=250e3
+    )
+    assert (row.label, row.sample_start, row.sample_count) == ("FM", 0, 600_000)
+
+
+def test_a_noise_like_emission_is_unknown():
+    bins = np.fft.fft(noise(100_000)) * (np.abs(np.fft.fftfreq(100_000) - 0.2) < 0.02)
+    assert labels(in_noise(50_000, 3 * np.fft.ifft(bins), 50_000)) == ["unknown"]
+
+
+def test_bands_real_samples_and_the_lowest_snr():
+    assert labels(BAND, bands=[(-2e5, 0), (349.9e3, 350.1e3)]) == ["CW", "2FSK"]
+    audio = in_noise(9000, bpsk(2400, 40, 2000 / 48_000), 9000).real
+    assert labels(audio, sample_rate=48e3, is_real=True) == ["BPSK"]
+    samples = in_noise(bpsk(3000, 40, 0.2) + 0.1 * bpsk(3000, 40, -0.2, seed=1))
+    assert [len(closed(samples, min_snr_db=least)) for least in (None, 25)] == [2, 1]
+    with pytest.raises(ParalimrError, match="must cover"):
+        Surveyor(sample_rate=1e6, bands=[(6e5, 7e5)])
+
+
+def test_a_retune_closes_every_transmission_and_a_skip_none():
+    surveyor, sent = (
+        Surveyor(sample_rate=1e6, frequency=1e8, device="cpu"),
+        in_noise(bpsk(5000, 40, 0.2)),
+    )
+    found = surveyor.push(sent) + surveyor.skip(500_000)[0] + surveyor.push(sent)
+    found += surveyor.apply(Settings(1e6, 2e8)) + surveyor.push(sent) + surveyor.flush()
+    ended = [(r.id, r.sample_count, round(r.frequency, -4)) for r in found if r.state == "closed"]
+    assert ended == [(1, 900_000, 100.2e6), (2, 200_000, 200.2e6)]
+
+
+def test_the_parts_of_a_long_burst_join_without_a_seam():
+    bursts, sent = [], fsk(200_000, 10, 0.5, 0.2)
+    rows(in_noise(sent, level=0.01), on_burst=bursts.append)
+    assert [burst.transmission.state for burst in bursts] == ["open"] * (len(bursts) - 1) + [
+        "closed"
+    ]
+    assert len(bursts) > 2
+    joined = np.concatenate([burst.samples for burst in bursts])
+    assert len(joined) == pytest.approx(len(sent) * bursts[0].rate, abs=2)
+    assert np.abs(np.diff(np.unwrap(np.angle(joined[99:-99])))).max() < 1.5
