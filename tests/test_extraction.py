@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from paralimr.detection.extraction import Blocks, channel_of, overlap_of
 from paralimr.detection.spectrograms import FRAME
-from paralimr.front_end.band import Band
+from paralimr.dsp.band import Band
 from support import tone
 
 OVERLAP = overlap_of(FRAME)

@@ -6,28 +6,33 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from paralimr.front_end.band import EVERYTHING, Band, wrapped
-from paralimr.front_end.long_fft import Bins, inverse
-from paralimr.front_end.tuner import MAX_STRETCH, OCCUPANCY, Tuner
+from paralimr.detection.detector import open_detector
+from paralimr.detection.spectrograms import FRAME
+from paralimr.dsp.band import EVERYTHING, Band, wrapped
+from paralimr.dsp.long_fft import Bins, inverse
+from paralimr.recognition.follower import Follower
+from paralimr.thresholds import MAX_HELD_FRAMES, OCCUPANCY
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.scenes import make_scene
 from support import bpsk, fsk, in_noise, noise, tone
 
+DETECTOR = open_detector()
+
 
 def pieces_of(samples, limits=EVERYTHING):
-    tuner = Tuner(1024, limits=limits)
-    pieces = tuner.push(np.asarray(samples, np.complex64)) + tuner.flush()
+    follower = Follower(DETECTOR, 1024, limits=limits)
+    pieces = follower.push(np.asarray(samples, np.complex64)) + follower.flush()
     assert (pieces[0].start, pieces[-1].stop) == (0, len(samples))
     assert all(a.stop == b.start for a, b in itertools.pairwise(pieces))
     return pieces
 
 
 def signals_of(samples, limits=EVERYTHING):
-    return [piece for piece in pieces_of(samples, limits) if piece.windows is not None]
+    return [piece for piece in pieces_of(samples, limits) if piece.look]
 
 
 def assert_tuned(pieces, centre, width, tolerance=0.25):
-    longest = max(pieces, key=lambda piece: piece.stop - piece.start).sighting.band
+    longest = max(pieces, key=lambda piece: piece.stop - piece.start).look.band
     assert abs(wrapped(longest.centre - centre)) < 0.1 * width
     assert longest.width == pytest.approx(width, rel=tolerance)
 
@@ -45,7 +50,7 @@ def test_any_rate_anywhere_in_the_band_at_any_gain(log_rate, offset, log_gain):
 
 
 def test_windows_are_centred_and_fill_their_share_of_the_rate():
-    windows = signals_of(in_noise(bpsk(3000, 17.3, -0.31)))[0].windows
+    windows = signals_of(in_noise(bpsk(3000, 17.3, -0.31)))[0].look.windows
     frequencies, powers = signal.welch(windows, nperseg=128, return_onesided=False, detrend=False)
     inside = powers.sum(axis=0)[abs(frequencies) <= OCCUPANCY / 2].sum() / powers.sum()
     assert 0.9 < inside < 0.97
@@ -89,21 +94,21 @@ def test_ook_keeps_its_gaps_and_its_carrier(offset):
     keyed = np.repeat(chips, 50) * tone(7500, offset)
     (piece,) = signals_of(in_noise(9000, keyed, 9000, level=0.05))
     assert (piece.start, piece.stop) == pytest.approx((9000, 16_500), abs=200)
-    magnitudes = np.abs(piece.windows[0][piece.windows[0] != 0])
+    magnitudes = np.abs(piece.look.windows[0][piece.look.windows[0] != 0])
     assert np.median(magnitudes) < 0.25 * magnitudes.max()
 
 
 def test_a_burst_shorter_than_a_window_is_padded():
     (piece,) = signals_of(in_noise(50_000, bpsk(60, 4, 0.1), 50_000))
     assert (piece.start, piece.stop) == pytest.approx((50_000, 50_240), abs=12)
-    assert piece.windows.shape == (1, 1024)
-    assert not piece.windows[0, 512:].any()
+    assert piece.look.windows.shape == (1, 1024)
+    assert not piece.look.windows[0, 512:].any()
 
 
 def test_it_stays_on_one_of_two_signals_that_take_turns_at_being_stronger():
     swell = 1 + 0.2 * np.cos(np.linspace(0, 20, 400_000))
     both = in_noise(swell * bpsk(20_000, 20, 0.2) + bpsk(20_000, 20, -0.3, seed=1))
-    assert {round(piece.sighting.band.centre, 1) for piece in signals_of(both)} == {0.2}
+    assert {round(piece.look.band.centre, 1) for piece in signals_of(both)} == {0.2}
     assert_tuned(signals_of(both, Band(-0.4, -0.2)), -0.3, 0.0525)
 
 
@@ -119,15 +124,15 @@ def test_the_cyclic_prefix_tells_ofdm_from_filtered_noise():
     symbols = 64 * np.fft.ifft(grid)
     assert signals_of(in_noise(symbols.ravel())) == []
     found = signals_of(in_noise(np.hstack([symbols[:, -512:], symbols]).ravel()))
-    assert found[0].sighting.has_cyclic_prefix
+    assert found[0].look.has_cyclic_prefix
 
 
 @given(st.sampled_from(CLASSES), st.integers(0, 1000))
 def test_pieces_are_bounded_and_finite_on_any_scene(name, seed):
     scene = make_scene(np.random.default_rng(seed), name, 15)
     for piece in pieces_of(scene.samples, scene.limits):
-        assert 0 < piece.stop - piece.start <= MAX_STRETCH
-        assert piece.windows is None or np.isfinite(piece.windows).all()
+        assert 0 < piece.stop - piece.start <= MAX_HELD_FRAMES * FRAME
+        assert piece.look is None or np.isfinite(piece.look.windows).all()
 
 
 @pytest.mark.parametrize("length", [1000, 1 << 15, 7 << 15])
@@ -144,7 +149,7 @@ def test_clean_slow_keying_is_one_burst_at_its_own_width(chip, level):
     keying = np.repeat(np.random.default_rng(0).integers(2, size=90_000 // chip), chip)
     found = signals_of(in_noise(20_000, keying * tone(len(keying), 0.32), 20_000, level=level))
     assert sum(not piece.continues for piece in found) <= 3
-    assert sum(p.stop - p.start for p in found if p.sighting.band.width < 6 / chip) > 80_000
+    assert sum(p.stop - p.start for p in found if p.look.band.width < 6 / chip) > 80_000
 
 
 def test_sidebands_under_the_noise_are_found_and_a_bare_carrier_has_none():
@@ -153,5 +158,5 @@ def test_sidebands_under_the_noise_are_found_and_a_bare_carrier_has_none():
         signals_of(in_noise((1 + depth * sound / sound.std()) * tone(30_000, 0.2), level=0.7))[0]
         for depth in (0, 0.15)
     )
-    assert (bare.sighting.is_line, modulated.sighting.has_amplitude_sidebands) == (True, True)
-    assert modulated.sighting.band.width > 0.03
+    assert (bare.look.is_line, modulated.look.has_amplitude_sidebands) == (True, True)
+    assert modulated.look.band.width > 0.03

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from support import ROOT, three_signals
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # `make` is how these tests were started, and the other two have tests of their own.
@@ -34,7 +34,7 @@ def test_its_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["README", *(f"docs/{n}" for n in ("command-line", "training", "teaching"))]
+    "name", ["README", *(f"docs/{n}" for n in ("command-line", "survey", "training", "teaching"))]
 )
 def test_its_commands_work(name, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -58,3 +58,9 @@ def test_the_python_examples_work(tmp_path):
         for code in code_of(ROOT / "docs/blocks.md", "python")
     ]
     assert ["unknown" in output for output in outputs] == [True, True]
+
+
+def test_the_surveys_python_example_works(tmp_path):
+    three_signals().tofile(tmp_path / "band.cf32")
+    (code,) = code_of(ROOT / "docs/survey.md", "python")
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).count(b"closed") == 3

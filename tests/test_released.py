@@ -10,6 +10,7 @@ import torch
 from paralimr import load_model
 from paralimr.engines import open_engine
 from paralimr.engines.torch_graph import TorchGraph
+from paralimr.model_card import ModelCard
 from paralimr_training.datasets import open_dataset
 from paralimr_training.learning_state import state_of
 from recordings import signals
@@ -55,3 +56,11 @@ def test_a_taught_model_and_a_dataset_that_a_user_kept(outside_data, tmp_path, c
     assert state_of(load_model(folder / "taught.pt")).classes[-1] == "LoRa"
     report = command("evaluate", "rml2016", folder / "replica.h5", "--min-snr", "0", "--json")
     assert json.loads(report)["accuracy"] > 0.85
+
+
+def test_a_card_of_version_1_is_given_the_facts_that_a_new_one_stores():
+    stored = {"format_version": 1, "classes": ["CW", "OOK", "mine"], "window": 1024}
+    card = ModelCard.from_json(json.dumps(stored).encode())
+    assert (card.facts_of("CW").keyed_as, card.facts_of("mine").pause_seconds) == ("OOK", 0)
+    assert ModelCard.from_json(card.to_json().encode()) == card
+    assert json.loads(card.to_json())["facts"]["CW"]["keyed_as"] == "OOK"

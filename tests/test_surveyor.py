@@ -120,3 +120,10 @@ def test_the_parts_of_a_long_burst_join_without_a_seam():
     joined = np.concatenate([burst.samples for burst in bursts])
     assert len(joined) == pytest.approx(len(sent) * bursts[0].rate, abs=2)
     assert np.abs(np.diff(np.unwrap(np.angle(joined[99:-99])))).max() < 1.5
+
+
+def test_ofdm_that_fills_the_band_is_told_from_the_floor_by_its_prefix():
+    grid = noise(600 * 256).reshape(600, -1) * (np.abs(np.fft.fftfreq(256)) < 0.46)
+    symbols = np.fft.ifft(grid)
+    assert labels(symbols.ravel()) == []
+    assert labels(np.hstack([symbols[:, -32:], symbols]).ravel()) == ["OFDM"]

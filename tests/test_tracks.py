@@ -4,12 +4,12 @@ from paralimr import thresholds
 from paralimr.detection.detector import Detection
 from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.tracks import Tracker
-from paralimr.front_end.band import Band
+from paralimr.dsp.band import Band
 
 
 def seen(frame, centre, width, power=1.0, probability=0.99):
     start = frame * FRAME
-    return Detection(Band.around(centre, width), start, start + FRAME, FRAME, probability, power)
+    return Detection(Band.around(centre, width), [(start, start + FRAME)], probability, power)
 
 
 def tracks_of(*frames, sample_rate=2.4e6):

@@ -1,9 +1,11 @@
 """What the front end needs to know about a class, beyond what one window shows."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+
+MAX_PAUSE_SECONDS = 3600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,12 +22,12 @@ class ClassFacts:
     has_cyclic_prefix: bool = False
     """Whether that is all that tells it from noise."""
 
-
-@cache
-def _known_facts() -> dict[str, ClassFacts]:
-    entries = json.loads((Path(__file__).parent / "models" / "class_facts.json").read_bytes())
-    return {name: ClassFacts(**facts) for name, facts in entries.items()}
+    def __post_init__(self) -> None:
+        if not (0 <= self.pause_seconds <= MAX_PAUSE_SECONDS and (self.pause_cycles or 0) >= 0):
+            raise ValueError("a pause is out of range")
 
 
-def facts_of(label: str) -> ClassFacts:
-    return _known_facts().get(label, ClassFacts())
+def usual_facts(classes: Sequence[str]) -> dict[str, ClassFacts]:
+    """Those of the bundled model's classes, for a new model or one from before cards held any."""
+    table = json.loads((Path(__file__).parent / "models" / "class_facts.json").read_bytes())
+    return {name: ClassFacts(**table[name]) for name in classes if name in table}

@@ -5,8 +5,11 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-FORMAT_VERSION = 1
+from paralimr.class_facts import ClassFacts, usual_facts
+
+FORMAT_VERSION = 2
 MIN_WINDOW, MAX_WINDOW = 16, 65536
+_NO_FACTS = ClassFacts()
 
 
 class NewerFormatError(ValueError):
@@ -26,6 +29,7 @@ class ModelCard:
     precision: str = "float32"
     """Of the graph that the fast CPU engine runs."""
     gpu_precision: str = "float32"
+    facts: dict[str, ClassFacts] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -38,6 +42,9 @@ class ModelCard:
         if not (0 < self.temperature < math.inf and 0 <= self.min_confidence <= 1):
             raise ValueError("the calibration is out of range")
 
+    def facts_of(self, label: str) -> ClassFacts:
+        return self.facts.get(label, _NO_FACTS)
+
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)
 
@@ -49,4 +56,12 @@ class ModelCard:
             raise NewerFormatError(
                 f"its format is version {version} and this release reads up to {FORMAT_VERSION}"
             )
-        return cls(**{**entries, "classes": tuple(entries["classes"])})
+        classes, facts = tuple(entries["classes"]), dict(entries.get("facts", {}))
+        facts = {name: ClassFacts(**each) for name, each in facts.items()}
+        return cls(
+            **{
+                **entries,
+                "classes": classes,
+                "facts": usual_facts(classes) if version == 1 else facts,
+            }
+        )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paralimr.class_facts import usual_facts
 from paralimr.errors import ParalimrError, first_line
 from paralimr.model_card import ModelCard, NewerFormatError
 
@@ -105,6 +106,6 @@ def _card_for_plain_torchscript(
     if isinstance(labels, str):
         raise ParalimrError("labels must be a list of names, not one string")
     try:
-        return ModelCard(classes=tuple(labels), window=window)
+        return ModelCard(classes=tuple(labels), window=window, facts=usual_facts(labels))
     except ValueError as error:
         raise ParalimrError(f"model {path}: {error}") from None

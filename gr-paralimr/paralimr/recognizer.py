@@ -8,16 +8,16 @@ import numpy as np
 
 from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
-from paralimr.idle_path import IdlePath
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
-from paralimr.raw_path import RawPath
+from paralimr.recognition.idle_path import IdlePath
+from paralimr.recognition.raw_path import RawPath
 from paralimr.search_band import SearchBand, checked_band, search_limits
 from paralimr.stream import Clock, Settings
 from paralimr.stream.clock import checked_frequency, checked_rate
 from paralimr.verdict import Verdict
 
 if TYPE_CHECKING:
-    from paralimr.tuned_path import TunedPath
+    from paralimr.recognition.tuned_path import TunedPath
 
 
 class Recognizer:
@@ -60,6 +60,7 @@ class Recognizer:
         self.engine = ReopeningEngine(self.model, device, engine)
         self._changes_only = emit == "change"
         self.tuning = self.model.card.tuning if tune is None else bool(tune)
+        self._detector: ReopeningEngine | None = None
         self._band, self._is_real = _checked_band(band, self.tuning), is_real
         self._path = self._new_path()
 
@@ -148,7 +149,8 @@ class Recognizer:
 
     def close(self) -> None:
         """Give back the engine's threads and memory, until they are next needed."""
-        self.engine.close()
+        for engine in filter(None, (self.engine, self._detector)):
+            engine.close()
 
     def _new_path(self) -> "RawPath | TunedPath | IdlePath":
         card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
@@ -157,9 +159,14 @@ class Recognizer:
         limits = search_limits(self._band, Settings(rate, self.frequency), self._is_real)
         if limits is None:
             return IdlePath(self.position)
-        from paralimr.tuned_path import TunedPath  # SciPy is slow to import
+        # SciPy is slow to import.
+        from paralimr.detection.detector import open_detector
+        from paralimr.recognition.tuned_path import TunedPath
 
-        return TunedPath(card, self.engine, changes_only, self.position, limits, rate)
+        self._detector = self._detector or open_detector()
+        return TunedPath(
+            card, self.engine, self._detector, changes_only, self.position, limits, rate
+        )
 
     def _in_real_units(self, verdicts: list[Verdict]) -> list[Verdict]:
         if self.tuning or self.sample_rate:

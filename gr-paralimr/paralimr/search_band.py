@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paralimr.dsp.band import Band
 from paralimr.errors import ParalimrError
-from paralimr.front_end.band import Band
 from paralimr.stream import Settings
 from paralimr.units import format_hertz, parse_hertz
-
-MIN_SEARCH_WIDTH = 0.002
-"""Of the sample rate: the narrowest signal that the front end can tune, and some noise."""
 
 Offsets = tuple[float, float]
 
@@ -78,7 +75,6 @@ def search_limits(
     band: SearchBand | None,
     settings: Settings,
     is_real: bool = False,
-    narrowest: float = MIN_SEARCH_WIDTH,
 ) -> Band | None:
     """In cycles a sample, or None if a radio band is out of view.
 
@@ -102,13 +98,12 @@ def search_limits(
         )
     low, high = offsets or (0, 0)
     limits = Band(max(low / rate, whole.low), min(high / rate, whole.high))
-    if limits.width >= narrowest and limits.width > 0:
+    if limits.width > 0:
         return limits
-    if isinstance(band, RadioBand) and band.high - band.low >= narrowest * rate:
+    if isinstance(band, RadioBand):
         return None
-    least = f"at least {narrowest * rate:g}" if narrowest else "some"
     raise ParalimrError(
-        f"the band {band[0]:.9g}:{band[1]:.9g} must cover {least} of "
+        f"the band {band[0]:.9g}:{band[1]:.9g} must cover some of "
         f"the ±{rate / 2:g} around the centre"
     )
 

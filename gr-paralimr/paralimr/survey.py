@@ -3,7 +3,6 @@
 samples → spectrograms → detect → track → extract → fine-tune → engine → weigh → transmissions
 """
 
-import bisect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,22 +10,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.detection.detector import Detection, Detector
-from paralimr.detection.extraction import Blocks, Channel, Slice, channel_of, overlap_of
-from paralimr.detection.spectrograms import FRAME
-from paralimr.detection.tracks import Track, Tracker
+from paralimr.detection.extraction import Channel, Slice, channel_of
+from paralimr.detection.scanner import Scanner, Step
+from paralimr.detection.tracks import Track
+from paralimr.dsp.band import Band, wrapped
 from paralimr.engines import Engine
-from paralimr.front_end.band import Band, wrapped
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
-from paralimr.recognition.evidence import Evidence
-from paralimr.recognition.tuning import look_at
+from paralimr.recognition.evidence import Evidence, probabilities_of
+from paralimr.recognition.tuning import look_at, occupancy_for
 from paralimr.recognition.watch import Watch
 from paralimr.transmission import Burst, Transmission
-from paralimr.windows import as_planes, softmax
-
-BATCH_SAMPLES = 8 * FRAME
-"""The detector gets this many at once, where a caller has pushed them."""
 
 
 @dataclass
@@ -58,41 +52,27 @@ class Survey:
     def __init__(
         self, setup: Setup, limits: Sequence[Band], sample_rate: float, start: int
     ) -> None:
-        self.setup, self._limits, self._rate = setup, limits, sample_rate
+        self.setup, self._rate = setup, sample_rate
         self._zoom = thresholds.ZOOM if sample_rate > thresholds.ZOOM_ABOVE_RATE else 1
-        self._detector = Detector(setup.detector, self._zoom)
-        self._step = self._detector.step
-        self._overlap = overlap_of(self._step)
-        self.tracker = Tracker(sample_rate, self._step)
+        self._scanner = Scanner(setup.detector, limits, sample_rate, self._zoom, start)
+        self.tracker = self._scanner.tracker
         self._entries: dict[Track, _Entry] = {}
         self._looks_saved: float = thresholds.SAVED_LOOKS
-        self._buffer = np.zeros(max(BATCH_SAMPLES, self._step) + 2 * self._overlap, np.complex64)
-        self._held = 0
-        self._position = start
-        """Of the first sample that has not been surveyed."""
 
     @property
     def settled(self) -> int:
         """No transmission that is still to be reported starts before this sample."""
-        return min((track.start for track in self._entries), default=self._position)
+        return min((track.start for track in self._entries), default=self._scanner.position)
 
     def push(self, samples: np.ndarray) -> list[Transmission]:
-        found, room = [], len(self._buffer) - self._overlap
-        while len(samples):
-            part, samples = np.split(samples, [room - self._held])
-            self._buffer[self._overlap + self._held :][: len(part)] = part
-            self._held += len(part)
-            found += self._survey((self._held - self._overlap) // self._step * self._step)
-        return found
+        return [each for step in self._scanner.push(samples) for each in self._advance(step)]
 
     def skip(self, count: int) -> list[Transmission]:
         """Pass over samples unseen. Tracks that were on before are taken to go on through them."""
         found = self._drain()
-        for track, entry in self._entries.items():
-            if self._position - track.stop < thresholds.MIN_GAP_FRAMES * FRAME:
-                track.stop += count
+        for entry in self._entries.values():
             self._hand_over(entry, "open")
-        self._position += count
+        self._scanner.skip(count)
         return found
 
     def flush(self) -> list[Transmission]:
@@ -100,45 +80,17 @@ class Survey:
 
     def _drain(self) -> list[Transmission]:
         """Survey all that is held, and look at what waits, as no more samples follow on."""
-        found = []
-        while self._held:
-            self._buffer[self._overlap + self._held :] = 0
-            found += self._survey(min(self._held, self._step))
-        self._buffer[: self._overlap] = 0
+        found = [each for step in self._scanner.drain() for each in self._advance(step)]
         found += self._look([e for e in self._entries.values() if e.watch.is_due(True)], True)
         for entry in self._entries.values():
             entry.watch.forget_samples()
         return found
 
-    def _survey(self, count: int) -> list[Transmission]:
-        if count <= 0:
-            return []
-        held = self._buffer[: self._overlap + self._held]
-        parts = held.view(np.float32)
-        if not np.isfinite(parts.max() - parts.min()):
-            held[~np.isfinite(held)] = 0
-        found = []
-        steps = self._detector.detect(held[self._overlap :][:count], self._position)
-        for at, frames in zip(range(0, count, self._step), steps, strict=True):
-            padded = self._buffer[at : at + self._step + 2 * self._overlap]
-            found += self._advance(frames, padded, min(self._step, count - at))
-        self._held -= count
-        self._buffer[: len(held) - count] = held[count:]
-        return found
-
-    def _advance(
-        self, frames: list[list[Detection]], padded: np.ndarray, count: int
-    ) -> list[Transmission]:
-        start, self._position = self._position, self._position + count
-        for detections in frames:
-            self.tracker.update([each for each in map(self._within_limits, detections) if each])
+    def _advance(self, step: Step) -> list[Transmission]:
         found = self._follow_tracker()
-        blocks = None
         for track, entry in self._entries.items():
-            is_wanted = entry.watch.wants(start)
-            if is_wanted or self.setup.on_burst:
-                blocks = blocks or Blocks(padded, start)
-                own = blocks.around(track.band)
+            if (is_wanted := entry.watch.wants(step.start)) or self.setup.on_burst:
+                own = step.blocks.around(track.band)
                 if is_wanted:
                     entry.watch.keep(own)
                 if self.setup.on_burst:
@@ -147,21 +99,15 @@ class Survey:
             self._looks_saved + thresholds.LOOKS_PER_FRAME * self._zoom, thresholds.SAVED_LOOKS
         )
         # A track is named at its first silence, as its label says how long a silence may be.
-        silent = set(self._silent_tracks())
+        silent = set(self.tracker.silent(step.stop))
         ending = [
             entry
             for track, entry in self._entries.items()
-            if track in silent or (track.stop < self._position and not entry.watch.evidence.looks)
+            if track in silent or (track.stop < step.stop and not entry.watch.evidence.looks)
         ]
         found += self._look([entry for entry in ending if entry.watch.is_due(True)], True)
         found += self._look([e for e in self._entries.values() if e.watch.is_due(False)], False)
-        return found + (self._close(self._silent_tracks()) if silent else [])
-
-    def _within_limits(self, detection: Detection) -> Detection | None:
-        for limits in self._limits:
-            if limits.low <= detection.band.centre <= limits.high:
-                return detection._replace(band=detection.band.within(limits))
-        return None
+        return found + (self._close(self.tracker.silent(step.stop)) if silent else [])
 
     def _follow_tracker(self) -> list[Transmission]:
         """Take on its new tracks, and let go of those that it has merged or dropped."""
@@ -180,10 +126,6 @@ class Survey:
                 found += self._ended(entry)
         return found
 
-    def _silent_tracks(self) -> list[Track]:
-        now, patience = self._position, self.tracker.patience
-        return [t for t in self._entries if t.stop < now and now - t.stop > patience(t)]
-
     def _look(self, due: list[_Entry], is_ending: bool) -> list[Transmission]:
         """The least known come first, as far as the budget goes."""
         due = sorted(due, key=lambda e: (e.watch.evidence.looks, -e.watch.track.power))
@@ -192,48 +134,22 @@ class Survey:
         if not due:
             return []
         card, looks = self.setup.card, []
-        occupancy = thresholds.OCCUPANCY if card.tuning else thresholds.RAW_MODEL_OCCUPANCY
-        by_centre = sorted(self._entries, key=lambda track: track.band.centre)
         for entry in due:
             watch, channel = entry.watch, entry.watch.channel()
-            room = self._room(watch.track, channel.start, by_centre)
-            look = look_at(channel, watch.track.band, room, card.window, occupancy)
+            room = self._scanner.room_round(watch.track, channel.start)
+            look = look_at(channel, watch.track.band, room, card.window, occupancy_for(card))
             if look is None:
                 watch.looked()
             elif is_ending or not watch.should_wait(look):
                 looks.append((entry, look))
-        if not looks:
-            return []
-        windows = np.concatenate([look.windows for _, look in looks])
-        logits = np.nan_to_num(self.setup.classifier.logits(as_planes(windows)))
-        ends = np.cumsum([len(look.windows) for _, look in looks])[:-1]
-        found = []
-        for (entry, look), own in zip(
-            looks, np.split(softmax(logits / card.temperature), ends), strict=True
-        ):
+        found, seen = [], probabilities_of([look for _, look in looks], self.setup.classifier, card)
+        for (entry, look), own in zip(looks, seen, strict=True):
             entry.watch.evidence.add(look, own, entry.watch.has_gaps)
             entry.watch.looked()
             if (described := self._described(entry, "open")) and described.label != entry.announced:
                 entry.announced = described.label
                 found.append(described)
         return found
-
-    def _room(self, track: Track, since: int, by_centre: list[Track]) -> Band:
-        """Up to the edges of its neighbours, and of the search band."""
-        band = track.band
-        low, high = min(
-            self._limits, key=lambda limits: abs(limits.centre - band.centre) / limits.width
-        )
-        if high - low >= 1:
-            low, high = Band.around(band.centre, 1)
-        place = bisect.bisect(by_centre, band.centre, key=lambda other: other.band.centre)
-        for other in by_centre[max(0, place - 5) : place + 4]:
-            if other.stop > since and other.start < track.stop and other.power > track.power / 100:
-                if other.band.centre < band.low:
-                    low = max(low, min((other.band.high + band.low) / 2, band.low))
-                elif other.band.centre > band.high:
-                    high = min(high, max((other.band.low + band.high) / 2, band.high))
-        return Band(low, high)
 
     def _described(self, entry: _Entry, state: str) -> Transmission | None:
         """None for a false alarm, or a signal that is weaker than was asked for."""
@@ -280,7 +196,11 @@ class Survey:
             band = entry.kept_band = entry.kept_band or track.band
             if slices:
                 whole = channel_of(slices, band.centre, thresholds.EXTRACTED_WIDTHS * band.width)
-                stop = track.stop if state == "closed" else min(self._position, slices[-1].stop)
+                stop = (
+                    track.stop
+                    if state == "closed"
+                    else min(self._scanner.position, slices[-1].stop)
+                )
                 entry.last_part = whole.between(track.start, stop)
             elif entry.last_part:  # all is sent but the news that it has ended
                 entry.last_part = entry.last_part.between(track.stop, track.stop)

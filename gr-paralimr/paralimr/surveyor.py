@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from paralimr.dsp.band import Band
 from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
-from paralimr.front_end.band import Band
 from paralimr.model_file import DEFAULT_MODEL, Model, load_model
 from paralimr.search_band import SearchBand, checked_band, search_limits
 from paralimr.stream import Clock, Settings
@@ -156,7 +156,7 @@ class Surveyor:
 
     def _limits(self, settings: Settings) -> list[Band]:
         bands: Sequence[SearchBand | None] = self._bands or [None]
-        found = (search_limits(band, settings, self._is_real, narrowest=0) for band in bands)
+        found = (search_limits(band, settings, self._is_real) for band in bands)
         return [limits for limits in found if limits]
 
     def _in_real_units(self, found: list[Transmission]) -> list[Transmission]:

@@ -1,4 +1,4 @@
-"""Every threshold of the survey, with its unit and its reason.
+"""The thresholds of finding, following and naming signals, each, with its unit and its reason.
 
 A cycle is the inverse of a signal's bandwidth: about one symbol. A frame is 32,768 samples.
 """
@@ -23,6 +23,12 @@ CROWD_SHARE = 0.3
 """A wide box is a crowd of narrow signals if the second pass finds this share of it so filled."""
 STEADY_RATIO = 1.5
 """Power ratio. A signal whose eighths of a frame differ by less was on all through it."""
+FLOOR_TEST_FRAMES = 64, 4
+"""The floor is tested for a cyclic prefix this often: while it has none, and while it has one..."""
+FLOOR_CLEAR_SHARE = 0.2
+"""...unless signals hold this share of the power, whose own repeats would mislead the test."""
+FLOOR_TAIL_SHARE = 0.01
+"""Of the floor's power, what its band leaves out on each side."""
 
 # Tracking
 
@@ -41,10 +47,12 @@ FRAGMENT_WIDTH_RATIO = 16.0
 WIDENING, NARROWING = 0.4, 0.15
 """Share of the way that a track's edge moves out or in to each detection's. This follows drift,
 and keeps the whole band of speech, which fills only a part of it at a time."""
+NEIGHBOUR_POWER_RATIO = 100.0
+"""A neighbour this many times weaker need not be filtered out."""
 MIN_GAP_FRAMES = 0.5
 """No shorter silence ends a transmission: the detector does not see gaps inside a frame."""
-MIN_GAP_CYCLES = 40
-"""Nor one shorter than this, which is a run of zeros."""
+MIN_GAP_CYCLES = 56
+"""Nor one shorter than this, which is a run of OOK's zeros or a pause between letters."""
 SLOT_GAP_RATIO, SLOT_GAP_SECONDS, SLOT_GAP_CYCLES = 3.5, 0.1, 1500
 """TDMA is silent for up to this many times its time on the air, but no longer than either of
 these. DMR's gaps are 33 ms and 260 cycles, and GSM's 4 ms and 800."""
@@ -77,6 +85,8 @@ MAX_LOOK_SECONDS = 4.0
 """Even the narrowest signal is looked at after this long."""
 MAX_LOOK_SAMPLES = 1 << 18
 """Of a channel. Bounds the memory of a track, and the time of one look."""
+MAX_WAIT_GROWTH = 8.0
+"""A look that proves too short is tried again with at most this many times the samples."""
 WINDOWS_PER_LOOK = 8
 SETTLED_CONFIDENCE = 0.95
 EAGER_LOOKS = 2, 5
@@ -86,6 +96,16 @@ WAKING_WIDTH_RATIO = 1.7
 """A resting track that grows this much wider is looked at again: speech has begun on a carrier."""
 LOOKS_PER_FRAME, SAVED_LOOKS = 2.5, 600
 """The budget of looks that each frame adds, and the most that can be saved up for a busy moment."""
+
+# Following the strongest
+
+LOYALTY, LOYAL_FRAMES = 4.0, 4
+"""Another signal must be this many times stronger to take the place of the one being followed,
+until that has been silent for this long."""
+BACKGROUND_RATIO = 20.0
+"""A steady signal this many times weaker does not fill that one's pauses."""
+WAITED_WINDOWS, MAX_HELD_FRAMES = 2.5, 9
+"""A signal that goes on is named once it fills this many windows, or has been held this long."""
 
 # Fine tuning
 
@@ -98,6 +118,15 @@ BOX_MARGIN = 1.5
 VIEW_WIDTHS = 5.0
 """Its spectrum is taken over this many times its width, which gives it about 50 bins."""
 MIN_VIEW_SAMPLES = 160
+CLOSER_VIEW = 0.4
+"""The spectrum is taken again if the view would shrink to this share."""
+PASSBAND_WIDTHS, PASSBAND_TAPER = 2.0, 0.15
+"""Windows keep this many times the signal's width, and fade over this share of what is spare."""
+MARGIN_CYCLES = 2
+"""How nearly a burst's edges are known."""
+MIN_WINDOW_SHARE, WINDOW_REST = 1 / 3, 0.15
+"""Of a window. A scrap beside longer bursts is left out below the first, and what is left at a
+burst's end gets a window of its own above the second."""
 MIN_BURST_CYCLES = 112
 """A short burst is tuned wide enough to last this long, a third of a window."""
 LINE_CYCLES = 600
@@ -109,6 +138,57 @@ DC_CARRIER_SHARE = 0.1
 MAX_SNR_DB = 60.0
 """A floor further down is a filter's stop band, and the SNR is not known."""
 
+# Measuring a band. Stored models were trained on bands measured so, and depend on it.
+
+TAIL_SHARE = 0.03
+"""The share of the power left outside a measured band, on each side."""
+FLOOR_QUANTILE = 0.15
+"""Of a view's bins, or its moments: low enough to lie beside the signal."""
+HUMP_CONTRAST, HUMP_DEVIATIONS = 1.5, 4.8
+"""A hump's peak stands this many times over the floor, and this many deviations of the noise..."""
+HUMP_EDGE_CONTRAST, HUMP_EDGE_DEVIATIONS = 1.3, 1.5
+"""...and it reaches down to these."""
+DYNAMIC_RANGE = 1e-5
+"""Below this share of the peak lies only the window's leakage."""
+LOUD_DEVIATIONS = 16.0
+"""Where some moments are this much louder than others, only those are measured."""
+SHARP_LINE_SHARE, LINE_SKIRT_SHARE = 0.9, 5e-4
+"""A bare carrier has this much of its power in three bins, and no more than this outside seven."""
+STEADY_KURTOSIS, MIN_STEADY_SAMPLES = 1.25, 64
+"""A carrier's kurtosis is 1, and slow keying's 2. It is judged on this many samples at least."""
+SIDEBAND_REACH, CARRIER_BINS = 12, 24
+"""Faint sidebands are sought this many times wider than the band so far, outside these bins."""
+SIDEBAND_DEVIATIONS, SIDEBAND_EDGE_DEVIATIONS = 5.5, 3.0
+"""They must add up to this many deviations of chance, and end where they gain less than this."""
+MIN_SIDEBAND_SHARE, SIDEBAND_WIDTH_SHARE = 0.008, 0.9
+"""Of the carrier's power, more than its phase noise has. Their width holds this share of them."""
+IN_STEP_SHARE = 0.4
+"""Of the power round DC. This much along or across the mean makes that a carrier."""
+
+# Bursts
+
+SMOOTHING_CYCLES = 16
+"""Enough that neither noise nor a signal's own symbols pass for an edge."""
+QUIET_QUANTILE, QUIET_CORRECTION = 0.04, 1.4
+"""The power between bursts is this quantile of the smoothed power, times this, as it lies low."""
+BURST_CONTRAST, EDGE_CONTRAST = 3.5, 1.6
+"""Power ratios. A burst rises this far over the quiet, and its edges lie this far over it..."""
+BURST_RANGE, EDGE_DEPTH = 300.0, 30.0
+"""...but no further than these below the loudest burst, and below its own height."""
+TRAIN_BURSTS, TRAIN_GAP_RATIO = 4, 4.0
+"""This many bursts, no more than this many of their lengths apart, are judged as one signal."""
+
+# Telling OFDM from noise
+
+GAUSSIAN_DISTANCE, GAUSSIAN_DEVIATIONS = 0.15, 4.0
+"""In kurtosis: what filters and limiters change, and on top of that what chance does."""
+SHORTEST_SYMBOL_CYCLES = 12
+"""A repeat after less than this is a filter's ringing."""
+PREFIX_ODDS_BITS = 14
+"""Noise passes the test once in 2 to this power."""
+MAX_PREFIX_SHARE = 0.45
+"""A prefix repeats a quarter of a symbol at most. More is a file played in a loop."""
+
 # Evidence
 
 PROBABILITY_FLOOR = 1e-3
@@ -119,7 +199,19 @@ NOISE_PROBABILITY = 0.8
 """A window this likely to be noise says nothing of the modulation."""
 MODULATED_SHARE = 0.25
 """Of a transmission's windows, this many with a modulation outweigh a rest of noise or carrier."""
+KEYED_DUTY = 0.8
+"""A carrier that is on for less than this share of its track is keyed."""
 SPEECH_CONFIDENCE = 0.7
 """Speech this sure outweighs any amount of bare carrier."""
 FAINT_SIDEBAND_ODDS = 20.0
 """Against a bare carrier, where a whole look shows sidebands too faint for one window."""
+CHANGE_WITHIN_BURST, CHANGE_BETWEEN_BURSTS = 0.05, 0.4
+"""For verdicts: the odds that the modulation has changed since the last look at a like band."""
+SAME_BAND_TOLERANCE = 0.3
+"""Share of the wider band, in place and in width, within which two are alike."""
+CARRY_EXPONENT = 0.6
+"""Looks share their errors too, so what is carried to the next is discounted."""
+CARRIER_PAUSE_SECONDS = 8.0
+"""How long a bare carrier keeps the label of the speech or keying before it."""
+KEYING_GAP_RATIO = 8.0
+"""A carrier that returns within this many times its own length is keyed: Morse's longest is 7."""

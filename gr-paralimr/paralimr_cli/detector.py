@@ -15,11 +15,11 @@ from paralimr_cli import options
 @click.option(
     "--frames",
     type=click.IntRange(1, 200_000),
-    default=70_000,
+    default=90_000,
     show_default=True,
     help="Of generated bands. Each takes 92 kB of disk and of memory.",
 )
-@click.option("--epochs", type=click.IntRange(min=1), default=20, show_default=True)
+@click.option("--epochs", type=click.IntRange(min=1), default=12, show_default=True)
 @options.seed
 @options.device
 def detector(out: Path, frames: int, epochs: int, seed: int, device: str) -> None:

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import special
 
 from paralimr import thresholds
+from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_CENTRES, CELL_STRIDES, MIN_WIDTH_BINS, OUTPUTS
 from paralimr.detection.spectrograms import FEATURES, FRAME, SIZES, Analyser, Spectrograms
+from paralimr.dsp.band import Band
+from paralimr.dsp.bursts import bursts_in
 from paralimr.engines import Engine, ReopeningEngine
-from paralimr.front_end.band import Band
-from paralimr.front_end.bursts import bursts_in
 from paralimr.model_card import ModelCard
 from paralimr.model_file import BUNDLED_FOLDER, Model
 
@@ -23,13 +24,23 @@ TILE_MARGIN = 512
 
 class Detection(NamedTuple):
     band: Band
-    start: int
-    stop: int
-    """Sample numbers in the stream."""
-    on_samples: int
+    bursts: list[tuple[int, int]]
+    """The start and stop of each, as sample numbers in the stream."""
     probability: float
     power: float
     """The mean power in its band while it is on, noise included."""
+
+    @property
+    def start(self) -> int:
+        return self.bursts[0][0]
+
+    @property
+    def stop(self) -> int:
+        return self.bursts[-1][1]
+
+    @property
+    def on_samples(self) -> int:
+        return sum(stop - start for start, stop in self.bursts)
 
 
 def open_detector(path: Path = DETECTOR_PATH) -> ReopeningEngine:
@@ -50,6 +61,7 @@ class Detector:
     def __init__(self, engine: Engine, zoom: int = 1) -> None:
         self._engine, self._zoom = engine, zoom
         self._whole, self._zoomed = Analyser(), Analyser(zoom)
+        self._floor = FloorTest()
         self.step = zoom * FRAME
 
     def detect(self, samples: np.ndarray, start: int) -> list[list[list[Detection]]]:
@@ -61,7 +73,7 @@ class Detector:
         ]
         cells = iter(self._cells([packed(seen.features) for seen, _ in framed if seen]))
         found = [
-            _detections(_boxes(next(cells)), seen, start + at, len(samples) - at) if seen else []
+            self._in_frame(next(cells), seen, samples[at : at + FRAME], start + at) if seen else []
             for seen, at in framed
         ]
         if self._zoom == 1:
@@ -73,6 +85,16 @@ class Detector:
             )
             for at in range(0, len(samples), self.step)
         ]
+
+    def _in_frame(
+        self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
+    ) -> list[Detection]:
+        found = _detections(_boxes(cells), seen, start, len(samples))
+        sure = [each for each in found if each.probability >= thresholds.OPENING_PROBABILITY]
+        found_power = sum(each.power * each.on_samples for each in sure) / FRAME
+        if filling := self._floor.signal_in(samples, seen, found_power):
+            return [Detection(filling[0], [(start, start + len(samples))], 1.0, filling[1])]
+        return found
 
     def _cells(self, rows: list[np.ndarray]) -> np.ndarray:
         planes = np.array(rows, np.float32).reshape(len(rows), FEATURES // 2, 2).transpose(0, 2, 1)
@@ -131,16 +153,15 @@ def _detections(boxes: np.ndarray, seen: Spectrograms, start: int, count: int) -
         if not is_taken[number]:
             is_taken |= is_same[number]
             band = Band.around(centre / bins - 0.5, width / bins)
-            begin, end, on_samples, power = _when_on(seen, band, count)
-            if on_samples >= thresholds.IMPULSE_SAMPLES:
-                detections.append(
-                    Detection(band, start + begin, start + end, on_samples, probability, power)
-                )
+            bursts, power = _when_on(seen, band, count)
+            found = Detection(band, [(start + a, start + b) for a, b in bursts], probability, power)
+            if found.on_samples >= thresholds.IMPULSE_SAMPLES:
+                detections.append(found)
     return detections
 
 
-def _when_on(seen: Spectrograms, band: Band, count: int) -> tuple[int, int, int, float]:
-    """A signal's first and last sample of `count` in the frame, its time on, and its power."""
+def _when_on(seen: Spectrograms, band: Band, count: int) -> tuple[list[tuple[int, int]], float]:
+    """A signal's bursts among the frame's first `count` samples, and its power."""
     powers = next((p for p in seen.powers[::-1] if band.width * p.shape[1] >= 3), seen.powers[0])
     rows, size = powers.shape
     count, low = min(count, rows * size), min(max(0, round((band.low + 0.5) * size)), size - 1)
@@ -154,8 +175,8 @@ def _when_on(seen: Spectrograms, band: Band, count: int) -> tuple[int, int, int,
     bursts = bursts or [(0, len(envelope))]
     on_rows = sum(stop - start for start, stop in bursts)
     power = sum(float(envelope[start:stop].sum()) for start, stop in bursts) / on_rows
-    stop = count if bursts[-1][1] == len(envelope) else bursts[-1][1] * size
-    return bursts[0][0] * size, stop, min(on_rows * size, count), power * seen.scale / size
+    in_samples = [(a * size, count if b == len(envelope) else b * size) for a, b in bursts]
+    return in_samples, power * seen.scale / size
 
 
 def _merged(frames: list[list[Detection]], narrow: list[Detection]) -> list[list[Detection]]:

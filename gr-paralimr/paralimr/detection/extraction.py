@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from paralimr import thresholds
-from paralimr.front_end.band import Band
+from paralimr.dsp.band import Band
 
 BLOCKS_PER_STEP = 4
 TENTHS_KEPT = 8

@@ -8,7 +8,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.detection.detector import Detection
 from paralimr.detection.spectrograms import FRAME
-from paralimr.front_end.band import Band
+from paralimr.dsp.band import Band
 
 
 @dataclass(eq=False)
@@ -67,13 +67,15 @@ class Tracker:
             track.pause,
         )
 
-    def update(self, detections: list[Detection]) -> None:
-        """With one frame's detections."""
+    def update(self, detections: list[Detection]) -> list[tuple[Track, Detection]]:
+        """With one frame's detections. Return those that are now a part of a track."""
         unmatched, heard = self._match(detections)
+        fragments = []
         for detection in sorted(unmatched, key=lambda each: -each.band.width):
             if whole := self._holder_of(detection):
                 if whole.band.width < thresholds.FRAGMENT_WIDTH_RATIO * detection.band.width:
                     whole.add(detection)
+                    fragments.append((whole, detection))
             elif detection.probability >= thresholds.OPENING_PROBABILITY:
                 track = Track(detection.band, detection.start, detection.stop, detection.power)
                 track.add(detection)
@@ -84,6 +86,20 @@ class Tracker:
         if (excess := len(self.tracks) - thresholds.MAX_TRACKS) > 0:
             self.dropped += excess
             self.close(sorted(self.tracks, key=lambda track: track.power)[:excess])
+        return [*heard.items(), *fragments]
+
+    def silent(self, now: int) -> list[Track]:
+        """Those that have been so for too long to go on."""
+        return [t for t in self.tracks if t.stop < now and now - t.stop > self.patience(t)]
+
+    def neighbours_of(self, track: Track, since: int) -> list[Band]:
+        """The bands of those that were on with it, and strong enough to matter."""
+        least = track.power / thresholds.NEIGHBOUR_POWER_RATIO
+        return [
+            other.band
+            for other in self.tracks
+            if other.stop > since and other.start < track.stop and other.power > least
+        ]
 
     def close(self, ended: Iterable[Track]) -> None:
         ended = set(ended)
@@ -140,7 +156,7 @@ class Tracker:
         lows, highs, starts = np.array([(*heard[t].band, heard[t].start) for t in wholes]).T
         for track in [track for track in self.tracks if track not in heard]:
             ratios = (highs - lows) / track.band.width
-            holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 0.8)
+            holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 1)
             holds &= ratios < thresholds.FRAGMENT_WIDTH_RATIO
             holds &= starts - track.stop < max(
                 thresholds.MIN_GAP_CYCLES / track.band.width, track.pause

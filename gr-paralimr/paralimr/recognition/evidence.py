@@ -1,18 +1,42 @@
 """From all the looks at one transmission to its label."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.class_facts import facts_of
-from paralimr.front_end import statistics
-from paralimr.front_end.band import Band
+from paralimr.dsp.band import Band
+from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.recognition.tuning import Look
+from paralimr.windows import as_planes, softmax
 
 REMEMBERED_LOOKS = 16
+
+
+def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> list[np.ndarray]:
+    """For each look, those of its windows, with what only the whole look can show."""
+    if not looks:
+        return []
+    logits = engine.logits(as_planes(np.concatenate([look.windows for look in looks])))
+    ends = np.cumsum([len(look.windows) for look in looks])[:-1]
+    found = np.split(softmax(np.nan_to_num(logits).astype(np.float64) / card.temperature), ends)
+    facts = [card.facts_of(name) for name in card.classes]
+    is_carrier, has_prefix = np.array([(f.is_carrier, f.has_cyclic_prefix) for f in facts]).T
+    alike = has_prefix | (np.array(card.classes) == NOISE)
+    for look, own in zip(looks, found, strict=True):
+        if look.has_amplitude_sidebands:
+            own[:, is_carrier] /= thresholds.FAINT_SIDEBAND_ODDS
+            own /= own.sum(axis=1, keepdims=True)
+        # Within one window OFDM is filtered noise. Its cyclic prefix shows over many.
+        is_in_doubt = alike.sum() == 2 and own[:, alike].max() >= thresholds.PROBABILITY_FLOOR
+        # A repeat in what is not like noise may be a preamble, or anything else.
+        if is_in_doubt and (not look.has_cyclic_prefix or look.is_noise_like):
+            total = own[:, alike].sum(axis=1, keepdims=True)
+            own[:, alike] = total * (has_prefix[alike] == look.has_cyclic_prefix)
+    return found
 
 
 class Finding(NamedTuple):
@@ -54,10 +78,9 @@ class _Pool:
 
 class Evidence:
     def __init__(self, card: ModelCard) -> None:
-        self._card = card
-        facts = [facts_of(name) for name in card.classes]
+        self.card = card
+        facts = [card.facts_of(name) for name in card.classes]
         self._is_carrier = np.array([each.is_carrier for each in facts])
-        self._has_prefix = np.array([each.has_cyclic_prefix for each in facts])
         self._is_noise = np.array(card.classes) == NOISE
         self._modulated, self._carrier, self._noise = (_Pool(len(facts)) for _ in range(3))
         self._keyed_looks = self.looks = 0
@@ -65,10 +88,6 @@ class Evidence:
 
     def add(self, look: Look, probabilities: np.ndarray, has_gaps: bool) -> None:
         """`probabilities` are those of the look's windows."""
-        probabilities = self._with_prefix_test(probabilities.astype(np.float64), look)
-        if look.has_amplitude_sidebands:
-            probabilities[:, self._is_carrier] /= thresholds.FAINT_SIDEBAND_ODDS
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
         is_noise = probabilities @ self._is_noise > thresholds.NOISE_PROBABILITY
         is_carrier = self._is_carrier[probabilities.argmax(axis=1)]
         self._noise.add(probabilities[is_noise], look)
@@ -78,34 +97,19 @@ class Evidence:
         self._keyed_looks += look.is_keyed or has_gaps
         self.finding = self._weighed()
 
-    def _with_prefix_test(self, probabilities: np.ndarray, look: Look) -> np.ndarray:
-        """Within one window OFDM is filtered noise. Its cyclic prefix shows over many."""
-        alike = self._has_prefix | self._is_noise
-        if alike.sum() != 2 or probabilities[:, alike].max() < thresholds.PROBABILITY_FLOOR:
-            return probabilities
-        has_prefix = statistics.has_cyclic_prefix(look.tuned, 1 / look.occupancy)
-        cycles = len(look.tuned) * look.occupancy
-        if has_prefix and statistics.distance_from_gaussian(look.tuned) > 0.15 + 4 / cycles**0.5:
-            return probabilities  # OFDM with a preamble or pilots, or any other repeat
-        total = probabilities[:, alike].sum(axis=1, keepdims=True)
-        probabilities[:, alike] = (
-            total * (self._has_prefix if has_prefix else self._is_noise)[alike]
-        )
-        return probabilities
-
     def _weighed(self) -> Finding:
-        classes, pools = self._card.classes, (self._modulated, self._carrier, self._noise)
+        classes, pools = self.card.classes, (self._modulated, self._carrier, self._noise)
         found = self._modulated.finding(classes)
-        is_speech = facts_of(found.label).pauses_as_carrier
+        is_speech = self.card.facts_of(found.label).pauses_as_carrier
         is_speech &= found.confidence > thresholds.SPEECH_CONFIDENCE and self._modulated.count > 1
         if is_speech or self._modulated.count >= thresholds.MODULATED_SHARE * sum(
             pool.count for pool in pools
         ):
-            is_unsure = found.confidence < self._card.min_confidence and found.label != NOISE
+            is_unsure = found.confidence < self.card.min_confidence and found.label != NOISE
             return found._replace(label=UNKNOWN) if is_unsure else found
         if self._noise.count > self._carrier.count:
             return self._noise.finding(classes)
         found = self._carrier.finding(classes)
-        keyed_as = facts_of(found.label).keyed_as
+        keyed_as = self.card.facts_of(found.label).keyed_as
         is_keyed = keyed_as in classes and 2 * self._keyed_looks >= self.looks
         return found._replace(label=keyed_as) if keyed_as and is_keyed else found

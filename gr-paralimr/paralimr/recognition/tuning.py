@@ -4,35 +4,74 @@ The detector's box is only a guide. The band is measured here, as it was for the
 windows, and the signal is centred and resampled by that. Frequencies are the channel's own.
 """
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection.extraction import Channel
-from paralimr.front_end import statistics
-from paralimr.front_end.band import Band
-from paralimr.front_end.bursts import as_trains, find_bursts
-from paralimr.front_end.humps import Hump, PowerSpectrum
-from paralimr.front_end.sidebands import find_sidebands
-from paralimr.front_end.spectrum import Spectrum, power_of
+from paralimr.dsp import statistics
+from paralimr.dsp.band import Band
+from paralimr.dsp.bursts import as_trains, find_bursts
+from paralimr.dsp.humps import MIN_BINS, Hump, PowerSpectrum
+from paralimr.dsp.sidebands import find_sidebands
+from paralimr.dsp.spectrum import Spectrum, power_of
+from paralimr.model_card import ModelCard
 
 
-class Look(NamedTuple):
-    """What a stretch of one track shows."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Look:
+    """What a stretch of one track shows. Frequencies and sample numbers are the stream's."""
 
+    box: Band
     band: Band
-    """As measured, in the stream's frequencies."""
+    """As measured."""
+    power: float
     snr_db: float | None
-    windows: np.ndarray
+    is_line: bool
+    has_amplitude_sidebands: bool
     tuned: np.ndarray
     """Centred and resampled, gaps and all."""
+    rate: float
+    """Tuned samples for each of the stream's."""
     occupancy: float
-    is_keyed: bool
-    """Whether it goes off and comes on again."""
-    has_amplitude_sidebands: bool
-    cycles: float
-    """How long it was on."""
+    start: int
+    tuned_bursts: list[tuple[int, int]]
+    windows: np.ndarray
+    window_spans: list[tuple[int, int]]
+    """The samples that each holds, less any padding."""
+
+    @cached_property
+    def bursts(self) -> list[tuple[int, int]]:
+        return _in_stream(self.tuned_bursts, self.start, self.rate)
+
+    @property
+    def is_keyed(self) -> bool:
+        return len(self.tuned_bursts) > 1
+
+    @property
+    def cycles(self) -> float:
+        """How long it was on."""
+        return sum(stop - start for start, stop in self.bursts) * self.band.width
+
+    @cached_property
+    def has_cyclic_prefix(self) -> bool:
+        return statistics.has_cyclic_prefix(self.tuned, 1 / self.occupancy)
+
+    @cached_property
+    def is_noise_like(self) -> bool:
+        return statistics.is_gaussian(self.tuned, len(self.tuned) * self.occupancy)
+
+
+def occupancy_for(card: ModelCard) -> float:
+    return thresholds.OCCUPANCY if card.tuning else thresholds.RAW_MODEL_OCCUPANCY
+
+
+def _in_stream(spans: list[tuple[int, int]], start: int, rate: float) -> list[tuple[int, int]]:
+    return [(start + round(first / rate), start + round(end / rate)) for first, end in spans]
 
 
 class _Measure(NamedTuple):
@@ -49,7 +88,7 @@ def look_at(channel: Channel, box: Band, room: Band, window: int, occupancy: flo
     peak = float(np.abs(channel.samples.view(np.float32)).max(initial=0))
     if count < thresholds.IMPULSE_SAMPLES or not np.finfo(np.float32).tiny < peak < np.inf:
         return None
-    flat = Band.around(0, channel.flat)
+    flat, stream_box = Band.around(0, channel.flat), box
     room, box = channel.inside(room).within(flat), channel.inside(box)
     samples = _without_dc(channel.samples / np.float32(peak), -channel.centre / channel.rate, box)
     spectrum = Spectrum(samples, 1, keep_dc=True)
@@ -57,7 +96,7 @@ def look_at(channel: Channel, box: Band, room: Band, window: int, occupancy: flo
     band, is_line, has_amplitude_sidebands = measure.band, measure.is_line, False
     if measure.carrier:
         carrier = spectrum.peak_within(measure.carrier)
-        least = max(band.width, thresholds.LINE_CYCLES / 4 / count)
+        least = max(band.width, thresholds.MIN_BURST_CYCLES / count)
         sidebands = find_sidebands(spectrum, carrier, least, room)
         if sidebands and sidebands.width > thresholds.BOX_MARGIN * band.width:
             band, is_line = Band.around(carrier, sidebands.width), False
@@ -66,25 +105,35 @@ def look_at(channel: Channel, box: Band, room: Band, window: int, occupancy: flo
     least_cycles = thresholds.LINE_CYCLES if is_line else thresholds.MIN_BURST_CYCLES
     width = max(band.width, min(least_cycles / count, max(room.width / 2, band.width)))
     tuned, bursts = _tuned(spectrum, band.centre, width, room, occupancy, measure.noise_density)
-    is_keyed = len(bursts) > 1
-    bursts = as_trains(bursts, np.inf)
-    longest = max(end - start for start, end in bursts) * occupancy
-    if longest < 0.8 * thresholds.MIN_BURST_CYCLES and width < room.width / 2:
+    longest = max(end - start for start, end in as_trains(bursts)) * occupancy
+    if longest < thresholds.MIN_BURST_CYCLES and width < room.width / 2:
         stretch = min(thresholds.MIN_BURST_CYCLES / max(longest, 1), room.width / 2 / width)
         before = len(tuned)
         tuned, _ = _tuned(spectrum, band.centre, stretch * width, room, occupancy, 0)
         bursts = [(a * len(tuned) // before, b * len(tuned) // before) for a, b in bursts]
-    snr = measure.power / (measure.noise_density * max(band.width, width / 4) + 1e-300)
+    snr = measure.power / (measure.noise_density * max(band.width, width * is_line) + 1e-300)
     snr_db = float(10 * np.log10(snr)) if snr > 0 else np.inf
+    rate, spans = (
+        channel.rate * len(tuned) / count,
+        _window_spans(as_trains(bursts), window),
+    )
+    windows = np.zeros((len(spans), window), np.complex64)
+    for row, (start, end) in zip(windows, spans, strict=True):
+        row[: end - start] = tuned[start:end]
     return Look(
-        Band(*(channel.centre + edge * channel.rate for edge in band)),
-        snr_db if snr_db < thresholds.MAX_SNR_DB else None,
-        _windows(tuned, bursts, window),
-        tuned,
-        occupancy,
-        is_keyed,
-        has_amplitude_sidebands,
-        sum(end - start for start, end in bursts) / len(tuned) * count * band.width,
+        box=stream_box,
+        band=Band(*(channel.centre + edge * channel.rate for edge in band)),
+        power=(measure.power or float(power_of(tuned).mean())) * peak**2,
+        snr_db=snr_db if snr_db < thresholds.MAX_SNR_DB else None,
+        is_line=is_line,
+        has_amplitude_sidebands=has_amplitude_sidebands,
+        tuned=tuned,
+        rate=rate,
+        occupancy=occupancy,
+        start=channel.start,
+        tuned_bursts=bursts,
+        windows=windows,
+        window_spans=_in_stream(spans, channel.start, rate),
     )
 
 
@@ -108,10 +157,14 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure
     """Closer and closer, for as long as the signal is much narrower than the view."""
 
     def is_steady(band: Band) -> bool:
-        span = Band.around(band.centre, max(2 * band.width, 64 / len(spectrum)))
+        span = Band.around(
+            band.centre, max(2 * band.width, thresholds.MIN_STEADY_SAMPLES / len(spectrum))
+        )
         samples = spectrum.view(span).samples
         start, end = (int(share * len(samples)) for share in powers.loud_span)
-        return statistics.kurtosis(samples[start:end] if end - start >= 8 else samples) < 1.25
+        return (
+            statistics.kurtosis(samples[start : max(end, start + 8)]) < thresholds.STEADY_KURTOSIS
+        )
 
     measure, last_view = _Measure(box.within(room)), np.inf
     allowed = Band.around(box.centre, thresholds.BOX_MARGIN * box.width).within(room)
@@ -120,7 +173,10 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure
             thresholds.VIEW_WIDTHS * measure.band.width, thresholds.MIN_VIEW_SAMPLES / len(spectrum)
         )
         view = Band.around(measure.band.centre, width).within(flat)
-        if view.width > 0.4 * last_view or len(spectrum) * view.width < 32:
+        if (
+            view.width > thresholds.CLOSER_VIEW * last_view
+            or len(spectrum) * view.width < 2 * MIN_BINS
+        ):
             return measure
         powers, last_view = PowerSpectrum(spectrum.view(view), allowed), view.width
         first, end = powers.bins_of(allowed)
@@ -129,7 +185,11 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure
             return measure
         humps = _without_outliers(humps, powers, box)
         band, is_line, carrier = powers.occupied(humps, floor, is_steady)
-        power, density = sum(hump.power for hump in humps), floor / powers.bin_width
+        # Close in, the floor is the signal's own skirt.
+        power, density = (
+            sum(h.power for h in humps),
+            measure.noise_density or floor / powers.bin_width,
+        )
         measure = _Measure(band, power, density, is_line and is_steady(band), carrier)
 
 
@@ -153,25 +213,23 @@ def _tuned(
     spectrum: Spectrum, centre: float, width: float, room: Band, occupancy: float, density: float
 ) -> tuple[np.ndarray, list[tuple[int, int]]]:
     """The samples, and their bursts."""
-    passband = Band.around(centre, 2 * width if width < 0.4 else 1).within(room)
-    taper = 0.15 * max(0.0, passband.width - width) if passband.width < 0.8 else 0.0
+    passband = Band.around(centre, min(1, thresholds.PASSBAND_WIDTHS * width)).within(room)
+    taper = thresholds.PASSBAND_TAPER * max(0.0, passband.width - width) * (passband.width < 1)
     samples = spectrum.cut(centre, width / occupancy, [passband], taper).samples
     # Where the signal fills the view, the spectrum's floor is the signal's own skirt.
-    noise_power = density * min(passband.width, 1.5 * width) / 2
+    noise_power = density * min(passband.width, thresholds.BOX_MARGIN * width) / 2
     return samples, find_bursts(samples, 1 / occupancy, noise_power) or [(0, len(samples))]
 
 
-def _windows(tuned: np.ndarray, bursts: list[tuple[int, int]], window: int) -> np.ndarray:
+def _window_spans(bursts: list[tuple[int, int]], window: int) -> list[tuple[int, int]]:
     """Evenly over the bursts. A short one is padded with zeros, and a mere scrap is left out."""
-    least = min(window / 3, max(end - start for start, end in bursts) / 2)
+    least = min(thresholds.MIN_WINDOW_SHARE * window, max(end - start for start, end in bursts) / 2)
     spans = []
     for start, end in bursts:
-        count = max(1, int((end - start) / window + 0.85)) * (end - start >= least)
+        count = max(1, math.ceil((end - start) / window - thresholds.WINDOW_REST)) * (
+            end - start >= least
+        )
         firsts = np.linspace(start, max(start, end - window), count).astype(int).tolist()
         spans += [(first, min(first + window, end)) for first in firsts]
     chosen = np.linspace(0, len(spans) - 1, min(len(spans), thresholds.WINDOWS_PER_LOOK))
-    windows = np.zeros((len(chosen), window), np.complex64)
-    for row, number in zip(windows, chosen.round().astype(int), strict=True):
-        start, end = spans[number]
-        row[: end - start] = tuned[start:end]
-    return windows
+    return [spans[round(number)] for number in chosen]

@@ -3,7 +3,6 @@
 from collections import deque
 
 from paralimr import thresholds
-from paralimr.class_facts import facts_of
 from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.tracks import Track
 from paralimr.labels import NOISE
@@ -49,7 +48,10 @@ class Watch:
             return False
         on_samples = self.track.on_samples - self._on_before
         if is_ending:  # a scrap at the end of a named signal would only mislead
-            return not self.evidence.looks or on_samples > self._wanted_samples / 4
+            return (
+                not self.evidence.looks
+                or on_samples > thresholds.MIN_WINDOW_SHARE * self._wanted_samples
+            )
         return on_samples >= self._wanted_samples or self._is_full()
 
     def _is_full(self) -> bool:
@@ -60,21 +62,24 @@ class Watch:
 
     @property
     def has_gaps(self) -> bool:
-        return self.track.on_samples < 0.8 * (self.track.stop - self.track.start)
+        return self.track.on_samples < thresholds.KEYED_DUTY * (self.track.stop - self.track.start)
 
     def channel(self) -> Channel:
         band = self.track.band
         whole = channel_of(self._slices, band.centre, thresholds.CHANNEL_WIDTHS * band.width)
-        margin = round(2 / band.width)
+        margin = round(thresholds.MARGIN_CYCLES / band.width)
         return whole.between(self.track.start - margin, self.track.stop + margin)
 
     def should_wait(self, look: Look) -> bool:
         """A signal that is narrower than the detector's bins needs longer than its box says."""
-        needed = thresholds.FIRST_LOOK_CYCLES / 3
-        if look.cycles >= needed or self._is_full():
+        needed = look.windows.shape[1] * look.occupancy
+        is_bare = look.is_line and not (look.is_keyed or self.has_gaps)
+        if look.cycles >= needed or is_bare or self._is_full():
             return False
         on_samples = self.track.on_samples - self._on_before
-        self._wanted_samples = on_samples * min(8, 1.2 * needed / max(look.cycles, 1))
+        self._wanted_samples = on_samples * min(
+            thresholds.MAX_WAIT_GROWTH, 1 + needed / max(look.cycles, 1)
+        )
         return True
 
     def forget_samples(self) -> None:
@@ -85,7 +90,10 @@ class Watch:
         """Call once the look's evidence is in."""
         track, finding = self.track, self.evidence.finding
         self.forget_samples()
-        facts, width = facts_of(finding.label), (finding.band or track.band).width
+        facts, width = (
+            self.evidence.card.facts_of(finding.label),
+            (finding.band or track.band).width,
+        )
         track.pause = min(facts.pause_seconds * self._rate, (facts.pause_cycles or 1e300) / width)
         is_noise_like = finding.label == NOISE or facts.has_cyclic_prefix
         cycles = thresholds.NOISE_LIKE_LOOK_CYCLES if is_noise_like else thresholds.LOOK_CYCLES

@@ -15,11 +15,13 @@ from paralimr.detection.spectrograms import CHANNELS, FEATURES, SIZES
 from paralimr_training import checkpoint
 from paralimr_training.detector.frames import Shard, shards
 from paralimr_training.detector.network import DetectorNetwork
+from paralimr_training.detector.optimizer import Muon
 from paralimr_training.detector.targets import loss_of, targets_of
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.progress import console, progress_bar
 
-WARM_UP_STEPS = 200
+WARM_UP_STEPS = 100
+NORM_FRAMES = 4096
 VALIDATION_SHARE = 0.02
 
 
@@ -28,8 +30,8 @@ class DetectorRecipe:
     frames: int
     epochs: int
     seed: int = 0
-    batch_size: int = 32
-    learning_rate: float = 3e-3
+    batch_size: int = 64
+    learning_rate: float = 4e-3
     weight_decay: float = 0.05
 
 
@@ -83,9 +85,7 @@ def train_detector(folder: Path, recipe: DetectorRecipe, device: str) -> Path:
     )
     torch.manual_seed(recipe.seed)
     network = DetectorNetwork().to(device)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), weight_decay=recipe.weight_decay, fused=True
-    )
+    optimizer = Muon(network.parameters(), recipe.weight_decay)
     saved = folder / f"checkpoint-{recipe.seed}-{recipe.frames}-{recipe.epochs}.safetensors"
     done = checkpoint.restore(saved, network, optimizer)
     batches = max(1, len(training) // recipe.batch_size)
@@ -95,7 +95,7 @@ def train_detector(folder: Path, recipe: DetectorRecipe, device: str) -> Path:
             network.train()
             for step, rows in enumerate(np.array_split(order, batches), epoch * batches):
                 share = min(
-                    (step + 1) / WARM_UP_STEPS, 1, 1.5 - 1.5 * step / batches / recipe.epochs
+                    (step + 1) / WARM_UP_STEPS, 1, 1.2 - 1.2 * step / batches / recipe.epochs
                 )
                 optimizer.param_groups[0]["lr"] = recipe.learning_rate * share
                 loss = training.loss(network, rows, is_mirrored=bool(step % 2))
@@ -104,10 +104,22 @@ def train_detector(folder: Path, recipe: DetectorRecipe, device: str) -> Path:
                 nn.utils.clip_grad_norm_(network.parameters(), 20)
                 optimizer.step()
                 advance(1, None)
+            _settle_norms(network, training, order)
             checkpoint.save(saved, network, optimizer, epoch + 1)
             console.print(f"epoch {epoch + 1}: validation loss {_validated(network, held_out):.3f}")
             write_bytes(folder / "detector.onnx", _exported(network))
     return folder / "detector.onnx"
+
+
+@torch.no_grad()
+def _settle_norms(network: nn.Module, frames: _Frames, order: np.ndarray) -> None:
+    """Bands differ so much that the last few batches' statistics would make a poor detector."""
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.reset_running_stats()
+            layer.momentum = None
+    for rows in np.array_split(order[:NORM_FRAMES], math.ceil(len(order[:NORM_FRAMES]) / 128)):
+        frames.loss(network, rows)
 
 
 @torch.no_grad()

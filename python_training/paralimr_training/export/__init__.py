@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from paralimr.class_facts import usual_facts
 from paralimr.model_card import ModelCard
 from paralimr_training.examples import Examples
 from paralimr_training.export.archive import torchscript_archive
@@ -45,6 +46,7 @@ def export_model(
         min_confidence=fit_min_confidence(logits / temperature, validation.labels) if tuned else 0,
         precision=on_cpu,
         gpu_precision=on_gpu,
+        facts=usual_facts(state.classes),
         provenance={**provenance, "weights": state.weights_digest, "accuracy_costs": costs},
     )
     graph = onnx_graph(reduced.get(on_cpu, classifier), card.window)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paralimr.front_end.tuner import OCCUPANCY
+from paralimr.thresholds import OCCUPANCY
 from paralimr_training.network.fourier import Fourier
 from paralimr_training.synthesis.pulses import root_raised_cosine
 

@@ -8,8 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import ParalimrError
-from paralimr.front_end.band import Band
-from paralimr.front_end.tuner import Piece, Tuner
+from paralimr.detection.detector import open_detector
+from paralimr.dsp.band import Band
+from paralimr.dsp.bursts import as_trains
+from paralimr.engines import Engine
+from paralimr.recognition.follower import Follower, Piece
+from paralimr.recognition.tuning import Look
 from paralimr.recordings import Recording
 from paralimr.search_band import search_limits
 from paralimr.stream import Settings
@@ -55,24 +59,18 @@ class _Collector:
         self.backgrounds: list[np.ndarray] = []
         self._kept = self._seen = 0
         self._stride = 1
+        self._last_look: Look | None = None
 
     def add(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
-            sighting = piece.sighting
-            if sighting and piece.tuned is not None:
-                if sighting.has_cyclic_prefix or not sighting.is_surely_noise:
-                    snr_db = DEFAULT_SNR_DB if sighting.snr_db is None else sighting.snr_db
-                    for start in range(0, len(piece.tuned), MAX_CLIP_SAMPLES):
-                        samples = piece.tuned[start : start + MAX_CLIP_SAMPLES].copy()
-                        self._keep(
-                            Clip(
-                                samples,
-                                sighting.baseband.rate,
-                                sighting.band,
-                                sighting.power,
-                                snr_db,
-                            )
-                        )
+            if (look := piece.look) and look is not self._last_look:
+                self._last_look = look
+                if piece.is_sure or look.has_cyclic_prefix or not look.is_noise_like:
+                    snr_db = DEFAULT_SNR_DB if look.snr_db is None else look.snr_db
+                    for first, end in as_trains(look.tuned_bursts):
+                        for start in range(first, end, MAX_CLIP_SAMPLES):
+                            samples = look.tuned[start : min(end, start + MAX_CLIP_SAMPLES)].copy()
+                            self._keep(Clip(samples, look.rate, look.band, look.power, snr_db))
             elif piece.quiet is not None and len(piece.quiet) >= 2048 and piece.quiet.any():
                 room = MAX_BACKGROUND_SAMPLES - sum(map(len, self.backgrounds))
                 self.backgrounds += [piece.quiet[:room].copy()] if room > 0 else []
@@ -89,8 +87,9 @@ class _Collector:
 
 def gather(sources: Sequence[Source]) -> dict[str, Footage]:
     footage: dict[str, Footage] = {}
+    detector = open_detector()
     for source in sources:
-        for label, collector in _collect(source).items():
+        for label, collector in _collect(source, detector).items():
             own = footage.setdefault(label, Footage())
             own.backgrounds += collector.backgrounds
             for part, clips in zip(own.parts, _split(_typical(collector.clips)), strict=True):
@@ -105,39 +104,45 @@ def gather(sources: Sequence[Source]) -> dict[str, Footage]:
     return footage
 
 
-def _collect(source: Source) -> dict[str, _Collector]:
-    """One pass over the recording, with a tuner for each span that is open."""
+def _collect(source: Source, detector: Engine) -> dict[str, _Collector]:
+    """One pass over the recording, with a follower for each span that is open."""
     recording, waiting = source.recording, deque(source.spans)
     collectors = {span.label: _Collector() for span in source.spans}
-    active: list[tuple[Span, Tuner | None]] = []
+    active: list[tuple[Span, Follower | None]] = []
     position, frequency = 0, None
     for capture, samples in recording.stretches():
         end = position + len(samples)
         if capture:
             frequency = capture.frequency
-            for span, tuner in active:
-                collectors[span.label].add(tuner.flush() if tuner else [])
-            active = [(span, _tuner(recording, span, frequency)) for span, _ in active]
+            for span, follower in active:
+                collectors[span.label].add(follower.flush() if follower else [])
+            active = [(span, _follower(detector, recording, span, frequency)) for span, _ in active]
         while waiting and waiting[0].start < end:
-            active.append((waiting[0], _tuner(recording, waiting.popleft(), frequency)))
-        for span, tuner in active:
+            active.append(
+                (waiting[0], _follower(detector, recording, waiting.popleft(), frequency))
+            )
+        for span, follower in active:
             inside = samples[
                 max(0, span.start - position) : max(0, int(min(span.stop, end)) - position)
             ]
-            if tuner:
-                pieces = tuner.push(inside) + (tuner.flush() if span.stop <= end else [])
+            if follower:
+                pieces = follower.push(inside) + (follower.flush() if span.stop <= end else [])
                 collectors[span.label].add(pieces)
         active, position = [entry for entry in active if entry[0].stop > end], end
-    for span, tuner in active:
-        collectors[span.label].add(tuner.flush() if tuner else [])
+    for span, follower in active:
+        collectors[span.label].add(follower.flush() if follower else [])
     return collectors
 
 
-def _tuner(recording: Recording, span: Span, frequency: float | None) -> Tuner | None:
+def _follower(
+    detector: Engine, recording: Recording, span: Span, frequency: float | None
+) -> Follower | None:
     """None while the receiver is tuned away from the span's band."""
     settings = Settings(recording.sample_rate, frequency)
     limits = search_limits(span.band, settings, recording.datatype.is_real)
-    return limits and Tuner(WINDOW, limits=limits)
+    return limits and Follower(
+        detector, WINDOW, limits=limits, sample_rate=recording.sample_rate, keeps_quiet=True
+    )
 
 
 def _typical(clips: list[Clip]) -> list[Clip]:

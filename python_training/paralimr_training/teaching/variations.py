@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import signal
 
-from paralimr.front_end.band import EVERYTHING, Band
+from paralimr.dsp.band import EVERYTHING, Band
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.datasets.hdf5 import Block
 from paralimr_training.synthesis import pulses
@@ -88,7 +88,7 @@ def _retuned(rng: np.random.Generator, clip: Clip, snr_db: float) -> list[np.nda
         samples = samples[start : start + length]
     emission = Emission(samples, clip.band.width / clip.rate)
     width = log_uniform(rng, 0.06, 0.8) * min(1.0, emission.bandwidth / 0.25)
-    return windows_of(scenes.received(rng, emission, width, snr_db))
+    return windows_of(rng, scenes.received(rng, emission, width, snr_db))
 
 
 def _as_received(
@@ -144,6 +144,6 @@ def _decoys(
         samples = (sent + noise / np.float64(clip.power) ** 0.5).astype(np.complex64)
         telling = None if emission.telling is None else emission.telling > 0.15
         scene = scenes.Scene(samples, EVERYTHING, 0, len(samples), band, telling)
-        windows += windows_of(scene)[:2]
+        windows += windows_of(rng, scene)[:2]
     stacked = np.array(windows, np.complex64).reshape(-1, 1024)
     return Block(stacked, np.full(len(stacked), label), np.full(len(stacked), round(clip.snr_db)))

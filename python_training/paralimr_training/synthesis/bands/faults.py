@@ -18,11 +18,15 @@ def passband(rng: np.random.Generator, is_audio: bool) -> np.ndarray:
         places = np.abs(FREQUENCIES) + 1e-6
         gain = 1 / (1 + (places / top).clip(max=8) ** log_uniform(rng, 4, 300))
         gain *= (FREQUENCIES > 0) / (1 + (bottom / places) ** log_uniform(rng, 2, 30))
-        gain *= (1 + places / top * 4) ** rng.normal(-0.3, 0.8)
+        gain *= (1 + places / top * 4) ** rng.normal(-0.5, 1.2)
+        gain *= np.exp(rng.uniform(0, 0.5) * wander(rng, BINS, rng.uniform(1, 3) / top))
     else:
-        width = pick(rng, (9, rng.uniform(0.75, 1.05), log_uniform(rng, 0.06, 0.75)), (3, 5, 2))
+        width = pick(rng, (9, rng.uniform(0.75, 1.05), log_uniform(rng, 0.06, 0.75)), (3, 4.5, 3))
         centre = rng.normal(0, 0.1 * width * max(0, 1 - width)) * rng.integers(2)
         places = np.abs(2 * (FREQUENCIES - centre) / width)
+        if width < 0.9 and rng.random() < 0.3:  # a recursive filter, which falls to nothing
+            places = np.abs(np.tan(np.pi * (FREQUENCIES - centre)) / np.tan(np.pi * width / 2))
+            return 1 / (1 + places.clip(max=99) ** rng.integers(6, 25))
         gain = 1 / (1 + places.clip(max=8) ** log_uniform(rng, 3 + 9 * (width < 0.3), 300))
     if rng.random() < 0.6:
         gain *= np.exp(
@@ -32,11 +36,15 @@ def passband(rng: np.random.Generator, is_audio: bool) -> np.ndarray:
     return gain / gain.max()
 
 
-def floor_after(rng: np.random.Generator, gain: np.ndarray, is_audio: bool) -> float:
-    """What follows the filter has a floor of its own. A shallow one would make a narrow band of
-    noise look just like a noise-like signal."""
+def floor_after(rng: np.random.Generator, gain: np.ndarray, is_audio: bool) -> np.ndarray:
+    """What follows the filter has a floor of its own, by bin.
+
+    A shallow one would make a narrow band of noise look just like a noise-like signal.
+    """
     is_deep = rng.random() < 0.5 or (gain.mean() < 0.3 and not is_audio)
-    return log_uniform(rng, 1e-10, 1e-4) if is_deep else log_uniform(rng, 1e-4, 0.3)
+    level = log_uniform(rng, 1e-10, 1e-4) if is_deep else log_uniform(rng, 1e-4, 0.3)
+    is_shaped = is_audio and is_deep and rng.random() < 0.5  # by dither, or by a lossy codec
+    return level * np.exp(is_shaped * rng.uniform(0.3, 2) * wander(rng, BINS, rng.uniform(2, 10)))
 
 
 def floor_density(rng: np.random.Generator) -> np.ndarray:

@@ -14,7 +14,7 @@ from paralimr_training.synthesis.bands.stations import Box, Station
 from paralimr_training.synthesis.live import digital
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick
 
-MAX_STATIONS = 48
+MAX_STATIONS = 200
 
 
 class BandScene(NamedTuple):
@@ -31,7 +31,7 @@ class _Place(NamedTuple):
 
 
 def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0) -> BandScene:
-    frames, is_audio = frames or pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1)), rng.random() < 0.22
+    frames, is_audio = frames or pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1)), rng.random() < 0.26
     length, gain = frames * FRAME, faults.passband(rng, is_audio)
     density = np.ones(BINS) if is_audio else faults.floor_density(rng)
     last_floor = faults.floor_after(rng, gain, is_audio)
@@ -39,8 +39,7 @@ def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0)
     planner = _Planner(rng, frames, passed[0], passed[-1])
     on_air = [] if is_empty or rng.random() < 0.1 else list(planner.stations())
 
-    by_bin = np.float32(length**-0.5) * np.sqrt(density, dtype=np.float32)
-    bins = pulses.white_noise(rng, length) * np.repeat(by_bin, length // BINS)
+    bins = _noise_spectrum(rng, density, length)
     wraps = not is_audio and rng.random() < 0.3
     for station in on_air:
         stations.add_to_spectrum(station, bins, wraps)
@@ -48,7 +47,7 @@ def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0)
         bins += fft.fftshift(fft.fft(interference, norm="forward"))
     bins *= np.interp(np.arange(length) / length * BINS, np.arange(BINS), gain**0.5).astype("f4")
     samples = faults.with_gain_changes(rng, _from_spectrum(bins))
-    samples += np.float32(last_floor**0.5) * pulses.white_noise(rng, length)
+    samples += _from_spectrum(_noise_spectrum(rng, last_floor, length))
     if not is_audio:
         samples = faults.with_mixer_faults(rng, samples)
     clean = samples.real.astype(np.complex64) if is_audio else samples
@@ -63,6 +62,11 @@ def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0)
     if frames <= 2 and rng.random() < 0.4:  # a recording that ends in mid-frame
         samples, boxes = _cut_short(samples, boxes, log_uniform(rng, 0.03, 1))
     return BandScene(samples, boxes, is_audio)
+
+
+def _noise_spectrum(rng: np.random.Generator, density: np.ndarray, length: int) -> np.ndarray:
+    by_bin = np.sqrt(density / length).astype(np.float32)
+    return pulses.white_noise(rng, length) * np.repeat(by_bin, length // BINS)
 
 
 def _from_spectrum(bins: np.ndarray) -> np.ndarray:
@@ -96,8 +100,14 @@ class _Planner:
             middle = (self._low + self._high) / 2
             centre = middle + rng.normal(0, 0.1 * abs(span - width)) * (rng.random() < 0.7)
             yield from self._one(width, centre, louder=8)
+            for side in (-1, 1) if width < span / 3 and rng.random() < 0.3 else ():
+                other = width * log_uniform(rng, 0.5, 2)
+                yield from self._one(other, centre + side * (width + other) * rng.uniform(0.63, 1))
             if rng.random() < 0.5:
                 return
+        elif rng.random() < 0.04:
+            yield from self._transponders()
+            return
         if rng.random() < 0.25:
             yield from self._grid()
         if rng.random() < 0.08:
@@ -111,7 +121,7 @@ class _Planner:
 
     def _snr_db(self, width: float) -> float:
         lowest = -4 if width > 0.02 else 0 if width > 0.002 else 4
-        return self._rng.uniform(lowest, self._loudest)
+        return lowest + (self._loudest - lowest) * self._rng.random() ** 1.2
 
     def _emission(self, transmitter: waveforms.Transmitter, width: float) -> Emission:
         cycles = int(np.clip(width * self._length, 64, stations.MAX_CYCLES))
@@ -168,7 +178,7 @@ class _Planner:
         """Neighbours on a channel plan, which often share a kind, a level and a start."""
         rng, span = self._rng, self._high - self._low
         spacing = min(log_uniform(rng, 5 / BINS, 0.25), span / 2)
-        count = int(min(log_uniform(rng, 2, 40), span / spacing))
+        count = int(min(log_uniform(rng, 2, 40 if self._frames > 2 else 400), span / spacing))
         first = rng.uniform(self._low, self._high - count * spacing + 1e-9) + spacing / 2
         width = spacing * rng.uniform(0.4, 0.8)
         kinds = [waveforms.channel_transmitter(rng) for _ in range(rng.integers(1, 4))]
@@ -183,6 +193,21 @@ class _Planner:
                 emission = emissions[rng.integers(len(emissions))]
                 snr_db = level + spread * rng.uniform(-1, 1)
                 yield stations.on_the_air(rng, emission, spans, self._frames, centre, width, snr_db)
+
+    def _transponders(self) -> Iterator[Station]:
+        """Rare, short bursts of keying that is about as fast as the sample rate."""
+        rng = self._rng
+        width, chips = (
+            rng.uniform(0.4, 1) * (self._high - self._low),
+            int(log_uniform(rng, 100, 400)),
+        )
+        starts = np.sort(rng.integers(self._length - 500, size=rng.integers(1, 12) * self._frames))
+        spans = [(start, start + chips) for start in starts.tolist()]
+        keying = np.repeat(np.eye(2)[rng.integers(2, size=1000)].ravel(), 4).astype(np.complex64)
+        centre, snr_db = (self._low + self._high) / 2 + rng.normal(0, 0.03), rng.uniform(6, 30)
+        yield stations.on_the_air(
+            rng, Emission(keying, 0.25), spans, self._frames, centre, width, snr_db
+        )
 
     def _hopper(self) -> Iterator[Station]:
         """Each hop is a transmission of its own."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from paralimr.front_end.band import Band
+from paralimr.dsp.band import Band
 from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live.emission import log_uniform, wander
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import NOISE, UNKNOWN
-from paralimr.front_end.band import EVERYTHING, Band
+from paralimr.dsp.band import EVERYTHING, Band
 from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live import analogue, digital, receiver
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick, wander

@@ -1,11 +1,14 @@
-"""Training windows: scenes passed through the same front end as live signals."""
+"""Training windows: scenes passed through the same fine tuning as live signals."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from paralimr import NOISE
-from paralimr.front_end.tuner import Piece, Tuner
+from paralimr.detection.extraction import Channel
+from paralimr.dsp.band import Band
+from paralimr.recognition.tuning import Look, look_at
+from paralimr.thresholds import OCCUPANCY
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.datasets.hdf5 import Block
 from paralimr_training.synthesis.live.scenes import TRANSMITTERS, Scene, make_scene
@@ -17,6 +20,8 @@ SNR_LABELS = (2, 5, 8, 11, 14, 16, 18, 21, 24, 28, 34, 50)
 LOWEST_USEFUL_SNR, LOWEST_CLEAR_SNR = 2, 11
 WINDOWS_PER_SCENE = 4
 WINDOWS_PER_TASK = 100
+BOX_ERROR = 0.15
+"""Of a signal's width: about how far out the detector's edges are."""
 # Scenes take turns, so that even a small dataset has every part of the split.
 PART_OF_SCENE = (TRAIN, TEST, VALIDATION, *[TRAIN] * 22)
 
@@ -39,7 +44,7 @@ def make_block(label: int, snr: int, count: int, seed: int, first: int) -> Block
     turn = 3 * SNR_LABELS.index(snr) + first // WINDOWS_PER_TASK * 7
     while len(windows) < count:
         scene = make_scene(rng, CLASSES[label], snr + rng.uniform(-1.5, 1.5))
-        found = windows_of(scene)
+        found = windows_of(rng, scene)
         for index in rng.permutation(len(found))[:WINDOWS_PER_SCENE]:
             windows.append(found[index])
             parts.append(PART_OF_SCENE[turn % len(PART_OF_SCENE)])
@@ -48,25 +53,24 @@ def make_block(label: int, snr: int, count: int, seed: int, first: int) -> Block
     return Block(np.stack(windows[:count]), labels, snrs, np.array(parts[:count]))
 
 
-def windows_of(scene: Scene) -> list[np.ndarray]:
-    """The front end's windows that show the scene's signal, however well or badly tuned."""
-    tuner = Tuner(WINDOW, limits=scene.limits)
-    found = []
-    for piece in tuner.push(scene.samples) + tuner.flush():
-        if piece.windows is not None and _is_tuned_to(piece, scene):
-            edges = np.linspace(piece.start, piece.stop, len(piece.windows) + 1)
-            spans = zip(piece.windows, edges, edges[1:], strict=False)
-            found += [window for window, start, stop in spans if _shows(scene, start, stop)]
-    return found
+def windows_of(rng: np.random.Generator, scene: Scene) -> list[np.ndarray]:
+    """The windows that show the scene's signal, tuned from a box as the detector might draw it."""
+    box = Band(*(edge + rng.normal(0, BOX_ERROR) * scene.band.width / 2 for edge in scene.band))
+    margin = round(2 / scene.band.width)
+    channel = Channel(scene.samples, 0, 0.0, 1.0, 1.0).between(
+        scene.start - margin, scene.stop + margin
+    )
+    look = look_at(channel, box.within(scene.limits), scene.limits, WINDOW, OCCUPANCY)
+    if look is None or _is_stripped(look, scene):
+        return []
+    spans = zip(look.windows, look.window_spans, strict=True)
+    return [window for window, span in spans if _shows(scene, *span)]
 
 
-def _is_tuned_to(piece: Piece, scene: Scene) -> bool:
-    sighting = piece.sighting
-    if sighting is None or not sighting.band.overlaps(scene.band):
-        return False
-    # A carrier cut out of its sidebands, or one tone out of several, is truly a carrier.
-    is_stripped = sighting.is_line or sighting.tuned_width < 0.07 * scene.band.width
-    return scene.telling is None or not is_stripped
+def _is_stripped(look: Look, scene: Scene) -> bool:
+    """A carrier cut out of its sidebands, or one tone out of several, is truly a carrier."""
+    is_narrow = look.is_line or look.band.width < 0.07 * scene.band.width
+    return is_narrow and scene.telling is not None
 
 
 def _shows(scene: Scene, start: float, stop: float) -> bool:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from paralimr.front_end.band import EVERYTHING, Band
-from paralimr.front_end.long_fft import Bins, inverse
+from paralimr.dsp.band import EVERYTHING, Band
+from paralimr.dsp.long_fft import Bins, inverse
 
 
 class Baseband(NamedTuple):

@@ -1,0 +1,114 @@
+"""From pushed samples to steps of the stream, each with the tracks that were heard in it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paralimr.detection.detector import Detection, Detector
+from paralimr.detection.extraction import Blocks, overlap_of
+from paralimr.detection.spectrograms import FRAME
+from paralimr.detection.tracks import Track, Tracker
+from paralimr.dsp.band import Band
+from paralimr.engines import Engine
+
+BATCH_SAMPLES = 8 * FRAME
+"""The detector gets this many at once, where a caller has pushed them."""
+
+
+@dataclass
+class Step:
+    """Its arrays hold only until the next step is asked for."""
+
+    start: int
+    stop: int
+    heard: list[tuple[Track, Detection]]
+    padded: np.ndarray
+    """Its samples, with the overlap on each side that extraction needs."""
+    samples: np.ndarray
+    not_finite: np.ndarray
+    """Which of them were NaN or infinite, and are now zero."""
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.padded, self.start)
+
+
+class Scanner:
+    """Where its steps fall depends only on the samples, never on how they were cut into calls."""
+
+    def __init__(
+        self, engine: Engine, limits: Sequence[Band], sample_rate: float, zoom: int, start: int
+    ) -> None:
+        self._limits, self._detector = limits, Detector(engine, zoom)
+        self._step, self._overlap = self._detector.step, overlap_of(self._detector.step)
+        self.tracker = Tracker(sample_rate, self._step)
+        self._buffer = np.zeros(max(BATCH_SAMPLES, self._step) + 2 * self._overlap, np.complex64)
+        self._not_finite = np.zeros(len(self._buffer), bool)
+        self._held = 0
+        self.position = start
+        """Of the first sample that is in no step yet."""
+
+    def push(self, samples: np.ndarray) -> Iterator[Step]:
+        while len(samples):
+            part, samples = np.split(samples, [len(self._buffer) - self._overlap - self._held])
+            place = slice(self._overlap + self._held, self._overlap + self._held + len(part))
+            self._buffer[place], self._held = part, self._held + len(part)
+            parts = self._buffer[place].view(np.float32)
+            self._not_finite[place] = False
+            if not (np.isfinite(parts.max()) and np.isfinite(parts.min())):
+                self._not_finite[place] = ~np.isfinite(part)
+                self._buffer[place][self._not_finite[place]] = 0
+            yield from self._scan((self._held - self._overlap) // self._step * self._step)
+
+    def drain(self) -> Iterator[Step]:
+        """All that is held, as no more samples follow on. The last step may be short."""
+        while self._held:
+            self._buffer[self._overlap + self._held :] = 0
+            yield from self._scan(min(self._held, self._step))
+        self._buffer[: self._overlap] = 0
+
+    def skip(self, count: int) -> None:
+        """After a drain. Tracks that were on are taken to go on through the samples skipped."""
+        for track in self.tracker.tracks:
+            track.stop += count * (self.position - track.stop < self.tracker.patience(track))
+        self.position += count
+
+    def room_round(self, track: Track, since: int) -> Band:
+        """How far a filter can open: halfway to its neighbours, and within the search band."""
+        band = track.band
+        low, high = min(self._limits, key=lambda each: abs(each.centre - band.centre) / each.width)
+        if high - low >= 1:
+            low, high = Band.around(band.centre, 1)
+        for other in self.tracker.neighbours_of(track, since):
+            if other.centre < band.low:
+                low = max(low, min((other.high + band.low) / 2, band.low))
+            elif other.centre > band.high:
+                high = min(high, max((other.low + band.high) / 2, band.high))
+        return Band(low, high)
+
+    def _scan(self, count: int) -> Iterator[Step]:
+        if count <= 0:
+            return
+        samples, not_finite = (
+            each[self._overlap :][:count] for each in (self._buffer, self._not_finite)
+        )
+        steps = self._detector.detect(samples, self.position)
+        for at, frames in zip(range(0, count, self._step), steps, strict=True):
+            heard = []
+            for detections in frames:
+                heard += self.tracker.update([d for d in map(self._within_limits, detections) if d])
+            own, start = slice(at, at + self._step), self.position
+            self.position += len(samples[own])
+            padded = self._buffer[at : at + self._step + 2 * self._overlap]
+            yield Step(start, self.position, heard, padded, samples[own], not_finite[own])
+        for each in (self._buffer, self._not_finite):
+            each[: self._overlap + self._held - count] = each[count : self._overlap + self._held]
+        self._held -= count
+
+    def _within_limits(self, detection: Detection) -> Detection | None:
+        for limits in self._limits:
+            if limits.low <= detection.band.centre <= limits.high:
+                return detection._replace(band=detection.band.within(limits))
+        return None

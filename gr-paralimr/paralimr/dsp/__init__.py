@@ -1,0 +1,1 @@
+"""Measuring samples: spectra, bursts and statistics. Frequencies are in cycles a sample."""

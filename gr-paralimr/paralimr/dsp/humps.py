@@ -1,0 +1,136 @@
+"""The power spectrum of a baseband, and the humps that stand out of it."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from paralimr import thresholds
+from paralimr.dsp.band import Band
+from paralimr.dsp.spectrum import Baseband, power_of
+
+MIN_BINS, MAX_BINS = 16, 256
+MIN_SEGMENTS = 8
+LINE_BINS = 3
+"""On each side of a bare carrier, as far as the taper spreads it."""
+SMOOTHED_SPREAD = 0.85
+"""The relative deviation of one periodogram's smoothed bin."""
+
+
+class Hump(NamedTuple):
+    first: int
+    end: int
+    power: float
+    """Above the floor."""
+
+
+@cache
+def _taper(size: int) -> np.ndarray:
+    window = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
+    return (window / np.sqrt(size * np.sum(window**2))).astype(np.float32)
+
+
+class PowerSpectrum:
+    """Welch's estimate, over the louder moments only so that a short burst is not diluted."""
+
+    def __init__(self, baseband: Baseband, focus: Band) -> None:
+        """Loudness is judged within `focus`."""
+        samples = baseband.samples
+        size = int(np.clip(2 ** int(np.log2(len(samples) / MIN_SEGMENTS)), MIN_BINS, MAX_BINS))
+        segments = sliding_window_view(samples, size)[:: size // 2] * _taper(size)
+        periodograms = power_of(fft.fft(segments, overwrite_x=True))
+        self.bin_width = baseband.rate / size
+        self._lowest, self._size = baseband.centre - baseband.rate / 2, size
+        judged = np.arange(*self.bins_of(focus)) - size // 2
+        louder = _louder_rows(periodograms[:, judged] if len(judged) else periodograms)
+        first, last, count = louder[0], louder[-1], len(periodograms)
+        self.loud_span = (
+            (first + (first > 0)) / (count + 1),
+            (last + 1 + (last == count - 1)) / (count + 1),
+        )
+        """From the first loud moment to the last, as shares of the stretch."""
+        if len(louder) < count:
+            periodograms = periodograms[louder]
+        powers = fft.fftshift(periodograms.mean(axis=0)).astype(np.float64) + 1e-30
+        self.powers = powers
+        self.smooth = np.convolve(np.pad(powers, 1, "edge"), (0.25, 0.5, 0.25), "valid")
+        self.spread = SMOOTHED_SPREAD / len(periodograms) ** 0.5
+        """The relative deviation of one smoothed bin of noise."""
+        self.significance = max(
+            thresholds.HUMP_CONTRAST, (1 + thresholds.HUMP_DEVIATIONS / 3 * self.spread) ** 3
+        )
+        self.floor = float(np.sort(self.smooth)[int(thresholds.FLOOR_QUANTILE * size)]) * (
+            1 + self.spread
+        )
+
+    def band(self, first: float, end: float) -> Band:
+        low, high = (self._lowest + (edge - 0.5) * self.bin_width for edge in (first, end))
+        return Band(low, high)
+
+    def bins_of(self, band: Band) -> tuple[int, int]:
+        """The first, and the one after the last."""
+        low, high = (round((edge - self._lowest) / self.bin_width) for edge in band)
+        return min(max(low, 0), self._size), min(max(high + 1, 0), self._size)
+
+    def humps(self, floor: float, first: int = 0, end: int | None = None) -> list[Hump]:
+        smooth = self.smooth[first:end]
+        level = self._edge_level(floor)
+        if smooth.max(initial=0) < floor * self.significance:
+            return []
+        humps, above = [], np.flatnonzero(smooth > level)
+        # One low bin does not part a hump.
+        for run in np.split(above, np.flatnonzero(np.diff(above) > 2) + 1) if len(above) else ():
+            own = smooth[run[0] : run[-1] + 1]
+            if own.max() >= floor * self.significance:
+                humps.append(Hump(first + run[0], first + run[-1] + 1, float(np.sum(own - floor))))
+        return humps
+
+    def occupied(
+        self, humps: list[Hump], floor: float, is_steady: Callable[[Band], bool]
+    ) -> tuple[Band, bool, Band | None]:
+        """The band with nearly all the power of `humps`, whether it is a bare line, and the
+        place of its carrier if it has a strong one."""
+        excess = np.zeros(len(self.powers))
+        for hump in humps:
+            bins = slice(hump.first, hump.end)
+            excess[bins] = np.maximum(self.powers[bins] - floor, 1e-9 * floor)
+        peak = int(excess.argmax())
+        line = slice(max(0, peak - LINE_BINS), peak + LINE_BINS + 1)
+        line_power = excess[line].sum()
+        sidebands = excess.sum() - line_power
+        outside = sum(hump.end - hump.first for hump in humps) - 2 * LINE_BINS - 1
+        by_chance = thresholds.SIDEBAND_DEVIATIONS * self.spread * floor * max(outside, 1) ** 0.5
+        has_sidebands = sidebands > max(thresholds.LINE_SKIRT_SHARE * line_power, by_chance)
+        is_sharp = (
+            excess[max(0, peak - 1) : peak + 2].sum() > thresholds.SHARP_LINE_SHARE * line_power
+        )
+        carrier = self.band(peak - 1, peak + 2) if is_sharp and line_power > sidebands else None
+        # Keying that is too slow to resolve here looks like a carrier too, but is not steady.
+        if has_sidebands and carrier and is_steady(carrier):
+            excess[line] *= sidebands / line_power  # else a carrier would hide its modulation
+        shares = np.concatenate([[0], np.cumsum(excess)]) / excess.sum()
+        first, end = np.interp(
+            [thresholds.TAIL_SHARE, 1 - thresholds.TAIL_SHARE], shares, np.arange(len(shares))
+        )
+        return self.band(first, end), bool(is_sharp and not has_sidebands), carrier
+
+    def _edge_level(self, floor: float) -> float:
+        contrast = max(
+            thresholds.HUMP_EDGE_CONTRAST, 1 + thresholds.HUMP_EDGE_DEVIATIONS * self.spread
+        )
+        return max(floor * contrast, thresholds.DYNAMIC_RANGE * self.smooth.max())
+
+
+def _louder_rows(periodograms: np.ndarray) -> np.ndarray:
+    energies = periodograms.sum(axis=1)
+    quiet, loud = np.sort(energies)[[int(thresholds.FLOOR_QUANTILE * len(energies)), -1]]
+    if loud <= quiet * (
+        thresholds.HUMP_EDGE_CONTRAST + thresholds.LOUD_DEVIATIONS / periodograms.shape[1] ** 0.5
+    ):
+        return np.arange(len(energies))
+    return np.flatnonzero(
+        energies > min(np.sqrt(quiet) * np.sqrt(loud) + loud / thresholds.BURST_RANGE, loud / 2)
+    )

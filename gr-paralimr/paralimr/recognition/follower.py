@@ -1,0 +1,199 @@
+"""Following the strongest track: it parts the stream into quiet spans and looks at one signal.
+
+It knows no model, so that recordings to teach from pass through the very code that live ones do.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from paralimr import thresholds
+from paralimr.detection.extraction import Slice, channel_of
+from paralimr.detection.scanner import Scanner, Step
+from paralimr.detection.spectrograms import FRAME, SIZES
+from paralimr.detection.tracks import Track
+from paralimr.dsp.band import EVERYTHING, Band
+from paralimr.engines import Engine
+from paralimr.recognition.tuning import Look, look_at
+
+CELL = SIZES[-1]
+"""Samples: the finest that the spectrograms tell time."""
+_QUIET, _NOT_FINITE = -1, -2
+
+
+class Piece(NamedTuple):
+    """A span of the stream. Pieces follow one another without gap or overlap."""
+
+    start: int
+    stop: int
+    look: Look | None = None
+    """None where there is only noise. Bursts in quick succession share one."""
+    continues: bool = False
+    """Whether it belongs to the same burst as the piece before."""
+    is_sure: bool = True
+    """Whether the detector was. If not, and it looks like noise, it is."""
+    is_finite: bool = True
+    quiet: np.ndarray | None = None
+    """The stream's own samples, where a whole step of them holds only noise."""
+
+
+@dataclass
+class _Run:
+    """A stretch in which one track is the strongest, with any silences between its bursts."""
+
+    track: Track
+    start: int
+    stop: int
+    slices: list[Slice] = field(default_factory=list)
+
+
+class Follower:
+    def __init__(
+        self,
+        detector: Engine,
+        window: int,
+        occupancy: float = thresholds.OCCUPANCY,
+        limits: Band = EVERYTHING,
+        sample_rate: float = 0,
+        start: int = 0,
+        keeps_quiet: bool = False,
+    ) -> None:
+        # A closer pass holds the stream back for longer, so it is only for a narrow search band.
+        is_narrow = limits.width < thresholds.ZOOMED_WIDTH
+        zoom = thresholds.ZOOM if is_narrow and sample_rate > thresholds.ZOOM_ABOVE_RATE else 1
+        self._scanner = Scanner(detector, [limits], sample_rate, zoom, start)
+        self._window, self._occupancy, self._keeps_quiet = window, occupancy, keeps_quiet
+        self.settled = start
+        """The first sample that is in no piece yet."""
+        self._waiting: _Run | None = None
+        self._followed: Track | None = None
+        self._last = Piece(start, start)
+        self._last_track: Track | None = None
+
+    def push(self, samples: np.ndarray) -> list[Piece]:
+        return [piece for step in self._scanner.push(samples) for piece in self._advance(step)]
+
+    def flush(self) -> list[Piece]:
+        pieces = [piece for step in self._scanner.drain() for piece in self._advance(step)]
+        return [*pieces, *self._finish(self._scanner.position)]
+
+    def resume_at(self, start: int) -> None:
+        """After a flush: go on further along the stream, as loyal to the last signal as before."""
+        self._scanner.skip(start - self.settled)
+        self.settled = start
+
+    def _advance(self, step: Step) -> Iterator[Piece]:
+        for track, start, stop in self._strongest(step):
+            waiting = self._waiting
+            if track is None:
+                yield from self._finish(start)
+                yield from self._add(Piece(start, stop, is_finite=False))
+            elif waiting and track in (waiting.track, waiting.track.absorbed_by):
+                waiting.track, waiting.stop = track, stop
+            else:
+                yield from self._finish(start, is_quiet_after=False)
+                self._waiting = _Run(track, start, stop)
+            if (run := self._waiting) and not (run.slices and run.slices[-1].start == step.start):
+                run.slices.append(step.blocks.around(run.track.band))
+        tracker, run = self._scanner.tracker, self._waiting
+        if run and run.slices[-1].start < step.start:
+            run.slices.append(step.blocks.around(run.track.band))
+        if not (run and self._should_wait(run, step.stop)):
+            is_all_quiet = self._keeps_quiet and not step.heard and self.settled == step.start
+            yield from self._finish(step.stop, quiet=step.samples.copy() if is_all_quiet else None)
+        tracker.close(tracker.silent(step.stop))
+
+    def _strongest(self, step: Step) -> Iterator[tuple[Track | None, int, int]]:
+        """Which track that is from when to when. None stands for samples that are not finite."""
+        followed = self._followed
+        if followed and step.start - followed.stop > thresholds.LOYAL_FRAMES * FRAME:
+            followed = None
+        owners = np.full(-(-len(step.samples) // CELL), _QUIET)
+        heard = sorted(
+            step.heard, key=lambda each: each[1].power * thresholds.LOYALTY ** (each[0] is followed)
+        )
+        for number, (track, detection) in enumerate(heard):
+            is_steady = detection.on_samples == len(step.samples) and track is not followed
+            strongest = max(heard[-1][1].power, followed.power if followed else 0)
+            if is_steady and detection.power * thresholds.BACKGROUND_RATIO < strongest:
+                continue  # a spur or a distant station, uncovered by a pause
+            for start, stop in detection.bursts:
+                owners[(start - step.start) // CELL : -((step.start - stop) // CELL)] = number
+        if step.not_finite.any():
+            owners[np.flatnonzero(step.not_finite) // CELL] = _NOT_FINITE
+        edges = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(owners)]
+        for first, end in itertools.pairwise(edges):
+            start, stop = step.start + first * CELL, min(step.stop, step.start + end * CELL)
+            if (owner := owners[first]) == _NOT_FINITE:
+                yield None, start, stop
+            elif owner != _QUIET:
+                track, detection = heard[owner]
+                # What a stronger signal leaves of another may be only its own blurred edges.
+                shortest = min(end - begin for begin, end in detection.bursts)
+                if stop - start >= min(shortest / 2, 2 * SIZES[0]):
+                    self._followed = track
+                    yield track, start, stop
+
+    def _should_wait(self, run: _Run, now: int) -> bool:
+        cycle = 1 / run.track.band.width
+        goes_on = now - run.stop < thresholds.MIN_GAP_CYCLES * cycle
+        wanted = thresholds.WAITED_WINDOWS * self._window * self._occupancy * cycle
+        is_short = run.stop - run.start < wanted
+        return goes_on and is_short and now - self.settled < thresholds.MAX_HELD_FRAMES * FRAME
+
+    def _finish(
+        self, until: int, is_quiet_after: bool = True, quiet: np.ndarray | None = None
+    ) -> Iterator[Piece]:
+        """Make pieces of the run that waits, and of the silence from there up to `until`."""
+        if run := self._waiting:
+            self._waiting = None
+            yield from self._pieces_of(run, until)
+        if is_quiet_after:
+            yield from self._add(Piece(self.settled, until, quiet=quiet))
+
+    def _pieces_of(self, run: _Run, until: int) -> Iterator[Piece]:
+        track, last = run.track, self._last
+        cycle = 1 / track.band.width
+        gap = thresholds.MIN_GAP_CYCLES * cycle
+        continues = (
+            last.look is not None and self._last_track is track and run.start - last.stop < gap
+        )
+        is_scrap = (
+            run.stop - run.start
+            < thresholds.MIN_WINDOW_SHARE * self._window * self._occupancy * cycle
+        )
+        if continues and is_scrap:  # too short to judge by itself
+            look, bursts = last.look, [(run.start, run.stop)]
+        else:
+            whole = channel_of(
+                run.slices, track.band.centre, thresholds.CHANNEL_WIDTHS * track.band.width
+            )
+            margin = max(CELL, round(thresholds.MARGIN_CYCLES * cycle))
+            channel = whole.between(
+                max(self.settled, run.start - margin), min(until, run.stop + margin)
+            )
+            room = self._scanner.room_round(track, run.start)
+            look = look_at(channel, track.band, room, self._window, self._occupancy)
+            bursts = look.bursts if look else []
+        self._last_track, is_sure = track, track.probability >= thresholds.SURE_PROBABILITY
+        for number, (start, stop) in enumerate(bursts):
+            continues = continues and not number and start - self.settled < gap
+            if not continues and start - self.settled > cycle:
+                yield from self._add(Piece(self.settled, min(start, until)))
+            is_cut = (
+                number == len(bursts) - 1
+                and until == self._scanner.position
+                and until - stop < thresholds.MARGIN_CYCLES * cycle
+            )
+            yield from self._add(
+                Piece(self.settled, until if is_cut else min(stop, until), look, continues, is_sure)
+            )
+
+    def _add(self, piece: Piece) -> Iterable[Piece]:
+        if piece.stop <= piece.start:
+            return ()
+        self.settled, self._last = piece.stop, piece
+        return (piece,)

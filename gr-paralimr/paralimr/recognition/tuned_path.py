@@ -1,0 +1,83 @@
+"""Recognition with tuning on: follower, engine, then evidence. Frequencies are cycles a sample."""
+
+import numpy as np
+
+from paralimr.dsp.band import Band, wrapped
+from paralimr.engines import Engine
+from paralimr.labels import NOISE, UNKNOWN
+from paralimr.model_card import ModelCard
+from paralimr.recognition.evidence import probabilities_of
+from paralimr.recognition.follower import Follower, Piece
+from paralimr.recognition.running import RunningEvidence
+from paralimr.recognition.tuning import Look, occupancy_for
+from paralimr.verdict import Verdict
+
+MAX_PUSH = 1 << 20
+"""Bounds the windows in memory at once, however much a caller pushes."""
+
+
+class TunedPath:
+    def __init__(
+        self,
+        card: ModelCard,
+        engine: Engine,
+        detector: Engine,
+        changes_only: bool,
+        start: int,
+        limits: Band,
+        sample_rate: float,
+    ) -> None:
+        self._card, self._engine, self._changes_only = card, engine, changes_only
+        self._follower = Follower(
+            detector, card.window, occupancy_for(card), limits, sample_rate, start
+        )
+        self._evidence = RunningEvidence(card, sample_rate)
+        self._last_label = ""
+        self._last_look: Look | None = None
+
+    @property
+    def settled(self) -> int:
+        return self._follower.settled
+
+    def push(self, samples: np.ndarray) -> list[Verdict]:
+        parts = (samples[start : start + MAX_PUSH] for start in range(0, len(samples), MAX_PUSH))
+        return [verdict for part in parts for verdict in self._decide(self._follower.push(part))]
+
+    def flush(self) -> list[Verdict]:
+        return self._decide(self._follower.flush())
+
+    def resume_at(self, start: int) -> None:
+        """After a flush."""
+        self._follower.resume_at(start)
+        self._last_label = ""
+
+    def _decide(self, pieces: list[Piece]) -> list[Verdict]:
+        looks = list(dict.fromkeys(p.look for p in pieces if p.look not in (None, self._last_look)))
+        fresh = dict(zip(looks, probabilities_of(looks, self._engine, self._card), strict=True))
+        verdicts = []
+        for piece in pieces:
+            if piece.look in fresh:
+                self._last_look = piece.look
+                self._evidence.weigh(piece, fresh.pop(piece.look))
+            verdict = self._verdict(piece)
+            is_new_burst = verdict.label != NOISE and piece.look and not piece.continues
+            if verdict.label != self._last_label or is_new_burst or not self._changes_only:
+                verdicts.append(verdict)
+            self._last_label = verdict.label
+        return verdicts
+
+    def _verdict(self, piece: Piece) -> Verdict:
+        span = piece.start, piece.stop - piece.start
+        if piece.look is None:
+            return Verdict(NOISE, 1.0, *span) if piece.is_finite else Verdict(UNKNOWN, 0.0, *span)
+        label, confidence = self._evidence.last
+        if label == NOISE and not piece.is_sure:
+            return Verdict(label, confidence, *span)
+        return Verdict(
+            UNKNOWN if label == NOISE else label,
+            confidence,
+            *span,
+            frequency_offset=float(wrapped(piece.look.band.centre)),
+            bandwidth=float(piece.look.band.width),
+            snr_db=piece.look.snr_db,
+        )
