@@ -26,7 +26,7 @@ def rows_of(samples, rate, **settings):
 
 def named_from_true_box(samples, truth):
     """`classify`, given the signal's own stretch and band."""
-    reach = max(0.75 * (truth.high - truth.low), 0.0011) * np.array([-1, 1])
+    reach = 0.75 * (truth.high - truth.low) * np.array([-1, 1])
     recognizer = Recognizer(band=tuple(reach + (truth.low + truth.high) / 2), device="cpu")
     verdicts = verdicts_of(recognizer, samples[truth.start : truth.stop])
     return label_of(verdicts, 0, truth.stop - truth.start) in truth.accept

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
+from paralimr import Recognizer
 from paralimr.detection.detector import open_detector
 from paralimr.detection.spectrograms import FRAME
 from paralimr.dsp.band import EVERYTHING, Band, wrapped
@@ -14,6 +15,7 @@ from paralimr.recognition.follower import Follower
 from paralimr.thresholds import MAX_HELD_FRAMES, OCCUPANCY
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.scenes import make_scene
+from scoring import verdicts_of
 from support import bpsk, fsk, in_noise, noise, tone
 
 DETECTOR = open_detector()
@@ -112,19 +114,24 @@ def test_it_stays_on_one_of_two_signals_that_take_turns_at_being_stronger():
     assert_tuned(signals_of(both, Band(-0.4, -0.2)), -0.3, 0.0525)
 
 
-def test_plain_noise_never_reaches_the_model():
-    shaped = signal.sosfilt(signal.butter(8, 0.4, output="sos"), noise(300_000))
-    for samples in (noise(300_000) + 3, shaped, np.ones(100_000), np.zeros(100_000)):
+def labels_of(samples):
+    return {verdict.label for verdict in verdicts_of(Recognizer(device="cpu"), samples)}
+
+
+def test_plain_noise_never_reaches_the_model_and_filtered_noise_is_noise():
+    for samples in (noise(300_000) + 3, np.ones(100_000), np.zeros(100_000)):
         assert signals_of(samples) == []
+    shaped = signal.sosfilt(signal.butter(8, 0.4, output="sos"), noise(300_000))
+    assert labels_of(shaped) == {"noise"}
 
 
-def test_the_cyclic_prefix_tells_ofdm_from_filtered_noise():
+def test_the_cyclic_prefix_tells_ofdm_from_a_noise_like_emission():
     grid = np.zeros((30, 4096), complex)
     grid[:, :2048] = noise(30 * 2048).reshape(30, -1)
     symbols = 64 * np.fft.ifft(grid)
-    assert signals_of(in_noise(symbols.ravel())) == []
-    found = signals_of(in_noise(np.hstack([symbols[:, -512:], symbols]).ravel()))
-    assert found[0].look.has_cyclic_prefix
+    assert labels_of(in_noise(symbols.ravel())) <= {"noise", "unknown"}
+    prefixed = in_noise(np.hstack([symbols[:, -512:], symbols]).ravel())
+    assert labels_of(prefixed[: 4 * FRAME]) == {"OFDM"}
 
 
 @given(st.sampled_from(CLASSES), st.integers(0, 1000))

@@ -18,7 +18,7 @@ from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import Evidence, probabilities_of
-from paralimr.recognition.tuning import look_at, occupancy_for
+from paralimr.recognition.tuning import look_at_track, occupancy_for
 from paralimr.recognition.watch import Watch
 from paralimr.transmission import Burst, Transmission
 
@@ -137,7 +137,7 @@ class Survey:
         for entry in due:
             watch, channel = entry.watch, entry.watch.channel()
             room = self._scanner.room_round(watch.track, channel.start)
-            look = look_at(channel, watch.track.band, room, card.window, occupancy_for(card))
+            look = look_at_track(watch.track, channel, room, card.window, occupancy_for(card))
             if look is None:
                 watch.looked()
             elif is_ending or not watch.should_wait(look):
@@ -155,8 +155,11 @@ class Survey:
         """None for a false alarm, or a signal that is weaker than was asked for."""
         track, (label, confidence, band, snr_db) = entry.watch.track, entry.watch.evidence.finding
         if entry.id is None:
-            is_doubtful = label == NOISE or not entry.watch.evidence.looks
-            if is_doubtful and track.probability < thresholds.SURE_PROBABILITY:
+            is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
+            is_convincing = label != NOISE and (
+                is_named or (snr_db or 0) > thresholds.CONVINCING_SNR_DB
+            )
+            if not is_convincing and track.probability < thresholds.SURE_PROBABILITY:
                 return None
             least = self.setup.min_snr_db
             if least is not None and snr_db is not None and snr_db < least:

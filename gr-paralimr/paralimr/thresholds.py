@@ -7,6 +7,10 @@ A cycle is the inverse of a signal's bandwidth: about one symbol. A frame is 32,
 
 OPENING_PROBABILITY = 0.6
 """A detection this likely starts a track."""
+DOMINANT_SHARE, RIVAL_SHARE = 0.3, 0.1
+"""So does a less likely one with this share of the frame's energy, unless a sure one inside it has
+this share of that. A signal that fills a receiver's filter looks much like the filter's own noise,
+and the classifier can tell them apart."""
 HOLDING_PROBABILITY = 0.15
 """One this likely keeps a track going, so that a weak signal does not flicker."""
 SAME_BOX_OVERLAP = 0.5
@@ -17,14 +21,24 @@ ZOOM_ABOVE_RATE = 4e6
 """Samples a second. Above this, a bin is too wide for 12.5 kHz channels, so a second pass looks
 `ZOOM` times closer."""
 ZOOM = 8
-ZOOMED_WIDTH = 1 / 100
-"""Of the band. The second pass answers for narrower signals, and the first for the rest."""
+ZOOMED_WIDTH, ZOOM_OVERLAP = 1 / 100, 1.25
+"""Of the band. The second pass answers for narrower signals, and the first for the rest.
+Up to this ratio wider, both do, so that no signal falls between them."""
 CROWD_SHARE = 0.3
 """A wide box is a crowd of narrow signals if the second pass finds this share of it so filled."""
 STEADY_RATIO = 1.5
 """Power ratio. A signal whose eighths of a frame differ by less was on all through it."""
-FLOOR_TEST_FRAMES = 64, 4
-"""The floor is tested for a cyclic prefix this often: while it has none, and while it has one..."""
+MAX_PASSED_FRAMES, UNTESTED_FRAMES = 5, 8
+"""At most this many frames in a row are passed over as unchanged, so a signal too faint for that
+test is found no later. After three changes in a row the test rests for the second."""
+CHANGED_BIN_RATIO, CHANGED_POOL_RATIO, CHANGED_PEAK_RATIO = 2.2, 1.8, 1.4
+"""Power ratios that noise passes in about one frame of twenty: in one bin of a whole frame, in
+sixteen bins of an eighth, and in the loudest 64 samples."""
+STEADY_BIN_RATIOS = 0.05, 4.5
+"""The same for one bin of an eighth."""
+FLOOR_TEST_FRAMES = 32, 4
+"""The floor is tested for a cyclic prefix once in this many frames that the detector sees: while
+it has none, and while it has one..."""
 FLOOR_CLEAR_SHARE = 0.2
 """...unless signals hold this share of the power, whose own repeats would mislead the test."""
 FLOOR_TAIL_SHARE = 0.01
@@ -44,6 +58,8 @@ RESUMING_OVERLAP, RESUMING_POWER_RATIO = 0.6, 10.0
 """After a silence it must share this much of the wider band, and be this near in power."""
 FRAGMENT_WIDTH_RATIO = 16.0
 """A track that falls silent inside one no more than this many times wider was a part of it."""
+PART_PROBABILITY_MARGIN = 0.2
+"""A detection inside a doubtful track is a part of it unless it is this much likelier."""
 WIDENING, NARROWING = 0.4, 0.15
 """Share of the way that a track's edge moves out or in to each detection's. This follows drift,
 and keeps the whole band of speech, which fills only a part of it at a time."""
@@ -106,6 +122,11 @@ BACKGROUND_RATIO = 20.0
 """A steady signal this many times weaker does not fill that one's pauses."""
 WAITED_WINDOWS, MAX_HELD_FRAMES = 2.5, 9
 """A signal that goes on is named once it fills this many windows, or has been held this long."""
+LINE_WIDTH, LINE_CHANNEL_WIDTH = 0.002, 0.06
+"""Of the band. A track narrower than the first may be a carrier with sidebands too faint for the
+detector, so its channel is as wide as the second."""
+STEADY_BAND_TOLERANCE, UNMEASURED_LOOKS = 0.1, 3
+"""Once two looks in a row agree on a band to within this share, this many take it as it is."""
 
 # Fine tuning
 
@@ -115,6 +136,8 @@ RAW_MODEL_OCCUPANCY = 0.13
 """A model trained on raw windows is taken to expect RadioML's 8 samples a symbol."""
 BOX_MARGIN = 1.5
 """A signal's band is measured within this many times the detector's box."""
+BAND_EDGE_SHARE = 0.25
+"""A box this share of its width from the edge of the band may be half of a signal that wraps."""
 VIEW_WIDTHS = 5.0
 """Its spectrum is taken over this many times its width, which gives it about 50 bins."""
 MIN_VIEW_SAMPLES = 160
@@ -175,8 +198,11 @@ BURST_CONTRAST, EDGE_CONTRAST = 3.5, 1.6
 """Power ratios. A burst rises this far over the quiet, and its edges lie this far over it..."""
 BURST_RANGE, EDGE_DEPTH = 300.0, 30.0
 """...but no further than these below the loudest burst, and below its own height."""
-TRAIN_BURSTS, TRAIN_GAP_RATIO = 4, 4.0
-"""This many bursts, no more than this many of their lengths apart, are judged as one signal."""
+EDGE_SHARE = 4.0
+"""A long burst begins where it first comes within this ratio of its mean power."""
+PULSE_CYCLES, TRAIN_BURSTS, TRAIN_GAP_RATIO = 30, 4, 4.0
+"""Bursts shorter than this are pulses. This many, no more than this many of their lengths apart,
+are keying, and are judged together."""
 
 # Telling OFDM from noise
 
@@ -201,6 +227,9 @@ MODULATED_SHARE = 0.25
 """Of a transmission's windows, this many with a modulation outweigh a rest of noise or carrier."""
 KEYED_DUTY = 0.8
 """A carrier that is on for less than this share of its track is keyed."""
+CONVINCING_CONFIDENCE, CONVINCING_SNR_DB = 0.7, 10.0
+"""A track that the detector is not sure of is a false alarm, unless it is named this surely or is
+this strong and unlike noise."""
 SPEECH_CONFIDENCE = 0.7
 """Speech this sure outweighs any amount of bare carrier."""
 FAINT_SIDEBAND_ODDS = 20.0

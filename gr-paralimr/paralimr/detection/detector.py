@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from paralimr import thresholds
+from paralimr.detection.change import ChangeTest
 from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_CENTRES, CELL_STRIDES, MIN_WIDTH_BINS, OUTPUTS
 from paralimr.detection.spectrograms import FEATURES, FRAME, SIZES, Analyser, Spectrograms
@@ -42,6 +43,10 @@ class Detection(NamedTuple):
     def on_samples(self) -> int:
         return sum(stop - start for start, stop in self.bursts)
 
+    @property
+    def energy(self) -> float:
+        return self.power * self.on_samples
+
 
 def open_detector(path: Path = DETECTOR_PATH) -> ReopeningEngine:
     """To an engine, a frame's features are one window, and the cells' outputs are its logits."""
@@ -59,71 +64,119 @@ class Detector:
     """Takes a stream's steps in order. A step is a frame, or `zoom` frames."""
 
     def __init__(self, engine: Engine, zoom: int = 1) -> None:
-        self._engine, self._zoom = engine, zoom
-        self._whole, self._zoomed = Analyser(), Analyser(zoom)
-        self._floor = FloorTest()
+        self._whole, self._zoom = _WholeBand(engine, 1), zoom
+        self._zoomed = _Tiles(engine, zoom) if zoom > 1 else None
         self.step = zoom * FRAME
 
     def detect(self, samples: np.ndarray, start: int) -> list[list[list[Detection]]]:
         """For each step of finite `samples`, of which the last may be short: those of each of its
         frames, and then those of the closer pass."""
-        framed = [
-            (self._whole.analyse(samples[at : at + FRAME]), at)
-            for at in range(0, len(samples), FRAME)
-        ]
-        cells = iter(self._cells([packed(seen.features) for seen, _ in framed if seen]))
-        found = [
-            self._in_frame(next(cells), seen, samples[at : at + FRAME], start + at) if seen else []
-            for seen, at in framed
-        ]
-        if self._zoom == 1:
+        found = self._whole.detect(samples, start)
+        if self._zoomed is None:
             return [[frame] for frame in found]
         return [
-            _merged(
-                found[at // FRAME :][: self._zoom],
-                self._narrow(samples[at : at + self.step], start + at),
-            )
-            for at in range(0, len(samples), self.step)
+            _merged(found[number * self._zoom :][: self._zoom], narrow)
+            for number, narrow in enumerate(self._zoomed.detect(samples, start))
         ]
 
-    def _in_frame(
+
+class _Pass:
+    """The network over frames of one length."""
+
+    def __init__(self, engine: Engine, zoom: int) -> None:
+        self._engine, self._length = engine, zoom * FRAME
+        self._analyser, self._change = Analyser(zoom), ChangeTest(zoom)
+        self._last: list[Detection] = []
+
+    def _rows(self, seen: Spectrograms) -> list[np.ndarray]:
+        raise NotImplementedError
+
+    def _read(
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
     ) -> list[Detection]:
-        found = _detections(_boxes(cells), seen, start, len(samples))
-        sure = [each for each in found if each.probability >= thresholds.OPENING_PROBABILITY]
-        found_power = sum(each.power * each.on_samples for each in sure) / FRAME
-        if filling := self._floor.signal_in(samples, seen, found_power):
-            return [Detection(filling[0], [(start, start + len(samples))], 1.0, filling[1])]
+        raise NotImplementedError
+
+    def detect(self, samples: np.ndarray, start: int) -> list[list[Detection]]:
+        frames = [samples[at : at + self._length] for at in range(0, len(samples), self._length)]
+        unchanged = [self._change.is_unchanged(frame) for frame in frames]
+        analysed = [
+            None if is_same else self._analyser.analyse(frame)
+            for frame, is_same in zip(frames, unchanged, strict=True)
+        ]
+        rows = [self._rows(seen) if seen else [] for seen in analysed]
+        planes = np.array([row for own in rows for row in own], np.float32).reshape(
+            -1, FEATURES // 2, 2
+        )
+        cells = self._engine.logits(planes.transpose(0, 2, 1)).reshape(
+            -1, len(CELL_STRIDES), len(OUTPUTS)
+        )
+        found = []
+        for frame, is_same, seen, own in zip(frames, unchanged, analysed, rows, strict=True):
+            if is_same:
+                self._last = [
+                    each._replace(bursts=[(start, start + len(frame))])
+                    for each in self._last
+                    if each.stop == start
+                ]
+            else:
+                self._last = self._read(cells[: len(own)], seen, frame, start) if seen else []
+            found.append(self._last)
+            cells, start = cells[len(own) :], start + len(frame)
         return found
 
-    def _cells(self, rows: list[np.ndarray]) -> np.ndarray:
-        planes = np.array(rows, np.float32).reshape(len(rows), FEATURES // 2, 2).transpose(0, 2, 1)
-        return self._engine.logits(planes).reshape(len(rows), len(CELL_STRIDES), len(OUTPUTS))
 
-    def _narrow(self, samples: np.ndarray, start: int) -> list[Detection]:
-        """The same network, on overlapping tiles of a finer spectrum."""
-        if (seen := self._zoomed.analyse(samples)) is None:
-            return []
-        kept, total = BINS - 2 * TILE_MARGIN, self._zoom * BINS
-        firsts = range(-TILE_MARGIN, total - TILE_MARGIN, kept)
-        tiles = [
+class _WholeBand(_Pass):
+    def __init__(self, engine: Engine, zoom: int) -> None:
+        super().__init__(engine, zoom)
+        self._floor = FloorTest()
+
+    def _rows(self, seen: Spectrograms) -> list[np.ndarray]:
+        return [packed(seen.features)]
+
+    def _read(
+        self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
+    ) -> list[Detection]:
+        found = _detections(_boxes(cells[0]), seen, start, len(samples))
+        sure = [each for each in found if each.probability >= thresholds.OPENING_PROBABILITY]
+        found_power = sum(each.energy for each in sure) / FRAME
+        if filling := self._floor.signal_in(samples, seen, found_power):
+            return [Detection(filling[0], [(start, start + len(samples))], 1.0, filling[1])]
+        least = thresholds.DOMINANT_SHARE * float(seen.powers[2].mean()) * seen.scale * FRAME
+        return [_given_the_benefit(each, sure) if each.energy > least else each for each in found]
+
+
+class _Tiles(_Pass):
+    """The same network, on overlapping tiles of a finer spectrum, for narrow signals alone."""
+
+    def __init__(self, engine: Engine, zoom: int) -> None:
+        super().__init__(engine, zoom)
+        self._bins = zoom * BINS
+        self._firsts = range(-TILE_MARGIN, self._bins - TILE_MARGIN, BINS - 2 * TILE_MARGIN)
+
+    def _rows(self, seen: Spectrograms) -> list[np.ndarray]:
+        return [
             packed(
                 [
                     level.take(np.arange(size) + first * size // BINS, axis=1, mode="wrap")
                     for level, size in zip(seen.features, SIZES, strict=True)
                 ]
             )
-            for first in firsts
+            for first in self._firsts
         ]
+
+    def _read(
+        self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
+    ) -> list[Detection]:
         boxes = []
-        for first, cells in zip(firsts, self._cells(tiles), strict=True):
-            own = _boxes(cells)
+        for first, own in zip(self._firsts, map(_boxes, cells), strict=True):
             # A signal on the border of two tiles may seem to each to be the other's.
-            own = own[np.abs(own[:, 1] - BINS / 2) < kept / 2 + TILE_MARGIN / 2]
+            own = own[np.abs(own[:, 1] - BINS / 2) < (BINS - TILE_MARGIN) / 2]
             own[:, 1] += first
-            boxes.append(own[(own[:, 1] >= 0) & (own[:, 1] < total)])
+            boxes.append(own[(own[:, 1] >= 0) & (own[:, 1] < self._bins)])
         narrow = np.concatenate(boxes)
-        narrow = narrow[narrow[:, 2] < 1.25 * thresholds.ZOOMED_WIDTH * total]
+        narrow = narrow[
+            narrow[:, 2] < thresholds.ZOOM_OVERLAP * thresholds.ZOOMED_WIDTH * self._bins
+        ]
         return _detections(narrow, seen, start, len(samples))
 
 
@@ -166,17 +219,28 @@ def _when_on(seen: Spectrograms, band: Band, count: int) -> tuple[list[tuple[int
     rows, size = powers.shape
     count, low = min(count, rows * size), min(max(0, round((band.low + 0.5) * size)), size - 1)
     end = max(low + 1, round((band.high + 0.5) * size) + 1)
-    envelope = powers[: max(1, round(count / size)), low:end] @ np.ones(min(end, size) - low, "f")
+    envelope = np.einsum("tf->t", powers[: max(1, round(count / size)), low:end])
     eighths = envelope.reshape(8, -1).sum(axis=1).tolist() if len(envelope) == rows else [0, 1]
-    bursts = []
+    bursts = [(0, len(envelope))]
     if max(eighths) > thresholds.STEADY_RATIO * min(eighths):
         # A line's edges show in two rows, however few cycles those hold.
         bursts = bursts_in(envelope, min(1 / (band.width * size), 1 / 8), 0)
-    bursts = bursts or [(0, len(envelope))]
     on_rows = sum(stop - start for start, stop in bursts)
-    power = sum(float(envelope[start:stop].sum()) for start, stop in bursts) / on_rows
+    totals = np.append(0, np.cumsum(envelope, dtype=np.float64))[np.array(bursts)]
+    power = float(np.sum(totals[:, 1] - totals[:, 0])) / on_rows
     in_samples = [(a * size, count if b == len(envelope) else b * size) for a, b in bursts]
     return in_samples, power * seen.scale / size
+
+
+def _given_the_benefit(dominant: Detection, sure: list[Detection]) -> Detection:
+    has_rival = any(
+        each.band.overlaps(dominant.band)
+        and each.probability >= thresholds.SURE_PROBABILITY
+        and each.energy > thresholds.RIVAL_SHARE * dominant.energy
+        for each in sure
+    )
+    least = 0 if has_rival else thresholds.OPENING_PROBABILITY
+    return dominant._replace(probability=max(dominant.probability, least))
 
 
 def _merged(frames: list[list[Detection]], narrow: list[Detection]) -> list[list[Detection]]:

@@ -71,9 +71,9 @@ class Blocks:
         rows = sliding_window_view(padded, self._size)[:: self._size * TENTHS_KEPT // 10]
         self._bins = fft.fft(rows)
 
-    def around(self, band: Band) -> Slice:
-        """With some to spare, since the track's band may yet grow."""
-        count = bins_for(1.25 * thresholds.CHANNEL_WIDTHS * band.width, self._size)
+    def around(self, band: Band, width: float = 0) -> Slice:
+        """With some to spare, since the track's band may yet grow, and at least `width`."""
+        count = bins_for(max(width, (thresholds.CHANNEL_WIDTHS + 1) * band.width), self._size)
         if count == self._size:
             return Slice(self._start, self._size, 0, self._bins)
         first = round(band.centre * self._size) - count // 2

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from paralimr import thresholds
 from paralimr.detection.detector import Detection, Detector
 from paralimr.detection.extraction import Blocks, overlap_of
 from paralimr.detection.spectrograms import FRAME
@@ -101,11 +102,23 @@ class Scanner:
                 heard += self.tracker.update([d for d in map(self._within_limits, detections) if d])
             own, start = slice(at, at + self._step), self.position
             self.position += len(samples[own])
+            heard += self._dc_carriers(samples[own], start)
             padded = self._buffer[at : at + self._step + 2 * self._overlap]
             yield Step(start, self.position, heard, padded, samples[own], not_finite[own])
         for each in (self._buffer, self._not_finite):
             each[: self._overlap + self._held - count] = each[count : self._overlap + self._held]
         self._held -= count
+
+    def _dc_carriers(self, samples: np.ndarray, start: int) -> Iterator[tuple[Track, Detection]]:
+        """In a pause, speech that is tuned exactly leaves only what the detector takes for DC."""
+        for track in self.tracker.tracks:
+            if track.dc_carrier:
+                least, most = track.dc_carrier
+                ratio, power = thresholds.SAME_CENTRE_POWER_RATIO, abs(complex(samples.mean())) ** 2
+                if least / ratio < power < most * ratio:
+                    detection = Detection(track.band, [(start, start + len(samples))], 1.0, most)
+                    track.add(detection)
+                    yield track, detection
 
     def _within_limits(self, detection: Detection) -> Detection | None:
         for limits in self._limits:

@@ -70,9 +70,9 @@ class Analyser:
         np.multiply(parts, np.float32(1 / peak), out=scaled.view(np.float32))
         dc = scaled.sum() / np.float32(len(scaled))
         scaled -= dc
-        powers = [self._periodograms(size) for size in self._sizes]
-        stretches = [_averaged(power, count) for power, count in zip(powers, PARTS, strict=True)]
-        means = [_averaged(stretch, 1)[0] for stretch in stretches]
+        powers = [periodograms(self._frame, size, self._scratch) for size in self._sizes]
+        stretches = [averaged(power, count) for power, count in zip(powers, PARTS, strict=True)]
+        means = [averaged(stretch, 1)[0] for stretch in stretches]
         rank, highest = int(FLOOR_QUANTILE * len(means[1])), float(means[1].max())
         if highest < 1e-12:  # rounding alone leaves this much of a constant
             return None
@@ -85,7 +85,7 @@ class Analyser:
             past = self._memory[level][:remembered] * gains[:, None] if remembered else mean[None]
             curves = np.empty((CHANNELS[level], len(mean)), np.float32)
             bels, others = curves[: PARTS[level] + 4], curves[PARTS[level] + 4 :]
-            bels[0], bels[1:-3], bels[-3] = mean, stretches[level], _averaged(past, 1)[0]
+            bels[0], bels[1:-3], bels[-3] = mean, stretches[level], averaged(past, 1)[0]
             (power if level else past).max(axis=0, out=bels[-2])
             bels[-1, 0], bels[-1, 1:] = mean[0], mean[:0:-1]
             bels.clip(floor * 10**LOWEST_BELS, floor * 10**HIGHEST_BELS, out=bels)
@@ -102,21 +102,22 @@ class Analyser:
         self._count += 1
         return Spectrograms(powers, features, peak**2)
 
-    def _periodograms(self, size: int) -> np.ndarray:
-        rows = self._scratch.reshape(-1, size)
-        np.multiply(
-            self._frame.view(np.float32).reshape(-1, 2 * size),
-            _taper(size),
-            out=rows.view(np.float32),
-        )
-        squares = fft.fft(rows, overwrite_x=True).view(np.float32)
-        np.square(squares, out=squares)
-        return squares[:, 0::2] + squares[:, 1::2]
+
+def periodograms(frame: np.ndarray, size: int, scratch: np.ndarray) -> np.ndarray:
+    rows = scratch.reshape(-1, size)
+    np.multiply(
+        frame.view(np.float32).reshape(-1, 2 * size), _taper(size), out=rows.view(np.float32)
+    )
+    squares = fft.fft(rows, overwrite_x=True).view(np.float32)
+    np.square(squares, out=squares)
+    return squares[:, 0::2] + squares[:, 1::2]
 
 
-def _averaged(power: np.ndarray, count: int) -> np.ndarray:
-    rows = len(power) // count
-    return np.full(rows, 1 / rows, np.float32) @ power.reshape(count, rows, -1)
+def averaged(power: np.ndarray, count: int) -> np.ndarray:
+    """Into `count` stretches of time. Matrix products would wake BLAS's threads, and be slower."""
+    return np.einsum("ptf->pf", power.reshape(count, -1, power.shape[1])) * np.float32(
+        count / len(power)
+    )
 
 
 def _unsteadiness(power: np.ndarray, mean: np.ndarray) -> list[np.ndarray]:
@@ -126,10 +127,12 @@ def _unsteadiness(power: np.ndarray, mean: np.ndarray) -> list[np.ndarray]:
     """
     inverse = 1 / (mean + np.float32(1e-15))
     second_moment = np.einsum("tf,tf->f", power, power) * inverse * inverse / len(power)
-    whole = power @ np.ones(power.shape[1], np.float32)
+    whole = np.einsum("tf->t", power)
     whole -= whole.sum() / len(whole)
     whole /= math.sqrt(whole @ whole * len(whole)) + 1e-20
-    in_step = whole @ power * inverse / np.sqrt(np.maximum(second_moment - 1, 0.01))
+    in_step = (
+        np.einsum("t,tf->f", whole, power) * inverse / np.sqrt(np.maximum(second_moment - 1, 0.01))
+    )
     return [np.log2(np.maximum(second_moment, 0.5) / 2), 3 * in_step]
 
 

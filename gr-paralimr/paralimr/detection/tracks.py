@@ -23,6 +23,8 @@ class Track:
     """Of its detections, each counted for its samples."""
     pause: float = 0
     """Samples of silence that its modulation allows for, once it has been named."""
+    dc_carrier: tuple[float, float] | None = None
+    """Where a look has found its carrier at zero frequency: the power of that, and of the whole."""
     absorbed_by: "Track | None" = None
 
     @property
@@ -144,6 +146,10 @@ class Tracker:
         for track in self.tracks:
             is_inside = track.band.low < centre < track.band.high
             is_inside &= detection.band.width < thresholds.BOX_MARGIN * track.band.width
+            is_inside &= (
+                min(detection.probability, thresholds.SURE_PROBABILITY)
+                <= track.probability + thresholds.PART_PROBABILITY_MARGIN
+            )
             if is_inside and track.start <= middle and middle - track.stop <= track.pause:
                 return track
         return None
@@ -155,6 +161,9 @@ class Tracker:
         wholes = list(heard)
         lows, highs, starts = np.array([(*heard[t].band, heard[t].start) for t in wholes]).T
         for track in [track for track in self.tracks if track not in heard]:
+            is_whole = track.probability >= thresholds.SURE_PROBABILITY and not track.pause
+            if is_whole and track.band.width >= thresholds.LINE_WIDTH:
+                continue
             ratios = (highs - lows) / track.band.width
             holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 1)
             holds &= ratios < thresholds.FRAGMENT_WIDTH_RATIO

@@ -24,7 +24,7 @@ def bursts_in(
     )
     if count < 2 * reach:
         return [(0, len(power))]
-    fine = power[: count * step].reshape(count, step) @ np.full(step, 1 / step, np.float32)
+    fine = np.einsum("ij->i", power[: count * step].reshape(count, step)) / np.float32(step)
     coarse = np.convolve(fine, np.full(reach, 1 / reach, np.float32), "valid")
     # Among many stretches of noise the quietest is far below the mean, so skip the lowest few.
     rank = int(thresholds.QUIET_QUANTILE * len(coarse))
@@ -38,26 +38,53 @@ def bursts_in(
         thresholds.EDGE_CONTRAST * quiet, (quiet * loud) ** 0.5 / 2, loud / thresholds.BURST_RANGE
     )
     on = np.flatnonzero(coarse > threshold)
+    if not len(on):
+        return [(0, len(power))]
     gap = thresholds.MIN_GAP_CYCLES * samples_per_cycle / step - reach
     breaks = np.flatnonzero(np.diff(on) > gap)
-    bursts = []
-    for first, last in zip(on[np.r_[0, breaks + 1]], on[np.r_[breaks, -1]], strict=True):
-        height = coarse[first : last + 1].max()
-        if height >= min(
-            loud, max(thresholds.BURST_CONTRAST * quiet, thresholds.EDGE_CONTRAST * threshold)
-        ):
-            # Smoothing blurred the edges; the unsmoothed power finds them again.
-            inside = np.flatnonzero(
-                fine[first : last + reach] > max(threshold, height / thresholds.EDGE_DEPTH)
-            )
-            start, end = first + inside[0], first + inside[-1] + 1
-            bursts.append((int(start * step), len(power) if end == count else int(end * step)))
-    return bursts
+    firsts, lasts = on[np.append(0, breaks + 1)], on[np.append(breaks, -1)]
+    heights = np.maximum.reduceat(coarse, firsts)
+    least = min(loud, max(thresholds.BURST_CONTRAST * quiet, thresholds.EDGE_CONTRAST * threshold))
+    # Smoothing blurred the edges; the unsmoothed power finds them again.
+    owners = np.searchsorted(firsts, np.arange(count), "right") - 1
+    is_on = fine > np.maximum(threshold, heights / thresholds.EDGE_DEPTH)[owners]
+    inside = np.flatnonzero(
+        is_on
+        & (owners >= 0)
+        & (np.arange(count) < lasts[owners] + reach)
+        & (heights >= least)[owners]
+    )
+    if not len(inside):
+        return [(0, len(power))]
+    changes = np.flatnonzero(np.diff(owners[inside]))
+    starts, ends = inside[np.append(0, changes + 1)], inside[np.append(changes, -1)] + 1
+    return list(
+        zip(
+            (starts * step).tolist(),
+            np.where(ends == count, len(power), ends * step).tolist(),
+            strict=True,
+        )
+    )
 
 
-def as_trains(bursts: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def trimmed(
+    bursts: list[tuple[int, int]], samples: np.ndarray, samples_per_cycle: float
+) -> list[tuple[int, int]]:
+    """Without a short silence at either end, which is too little of the whole to be found."""
+    reach = round(2 * thresholds.SMOOTHING_CYCLES * samples_per_cycle)
+    if bursts != [(0, len(samples))] or len(samples) < 2 * reach:
+        return bursts
+    least = power_of(samples[:: max(1, len(samples) // reach)]).mean() / thresholds.EDGE_SHARE
+    head, tail = (int((power_of(end[:reach]) > least).argmax()) for end in (samples, samples[::-1]))
+    slack = thresholds.MARGIN_CYCLES * samples_per_cycle
+    return [(head * (head > slack), len(samples) - tail * (tail > slack))]
+
+
+def as_trains(bursts: list[tuple[int, int]], samples_per_cycle: float) -> list[tuple[int, int]]:
     """Join each run of short bursts in quick succession."""
     usual = np.median([end - start for start, end in bursts])
+    if usual > thresholds.PULSE_CYCLES * samples_per_cycle:
+        return bursts
     runs = [[bursts[0]]]
     for burst in bursts[1:]:
         if burst[0] - runs[-1][-1][1] > thresholds.TRAIN_GAP_RATIO * usual:

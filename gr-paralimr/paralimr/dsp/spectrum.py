@@ -18,14 +18,8 @@ class Baseband(NamedTuple):
 
 
 class Spectrum:
-    """The stretch is scaled to a peak of 1, so that no gain overflows, and loses its mean."""
-
-    def __init__(self, samples: np.ndarray, peak: float, keep_dc: bool = False) -> None:
-        self.peak, self.keeps_dc = peak, keep_dc
-        self.samples = samples * np.float32(1 / peak)
-        self.dc = complex(self.samples.mean())
-        if not keep_dc:
-            self.samples -= np.complex64(self.dc)
+    def __init__(self, samples: np.ndarray) -> None:
+        self.samples = samples
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -70,4 +64,11 @@ class Spectrum:
 
 
 def power_of(samples: np.ndarray) -> np.ndarray:
-    return np.square(np.abs(samples))
+    return samples.real**2 + samples.imag**2
+
+
+def tone(frequency: float, count: int) -> np.ndarray:
+    """As the product of two short ones, which is many times faster than an exponential."""
+    side = int(count**0.5) + 1
+    slow, fast = (np.exp(2j * np.pi * frequency * step * np.arange(side)) for step in (side, 1))
+    return np.outer(slow.astype(np.complex64), fast.astype(np.complex64)).ravel()[:count]

@@ -17,7 +17,7 @@ from paralimr.detection.spectrograms import FRAME, SIZES
 from paralimr.detection.tracks import Track
 from paralimr.dsp.band import EVERYTHING, Band
 from paralimr.engines import Engine
-from paralimr.recognition.tuning import Look, look_at
+from paralimr.recognition.tuning import Look, look_at_track
 
 CELL = SIZES[-1]
 """Samples: the finest that the spectrograms tell time."""
@@ -50,6 +50,11 @@ class _Run:
     slices: list[Slice] = field(default_factory=list)
 
 
+def _channel_width(band: Band) -> float:
+    is_line = band.width < thresholds.LINE_WIDTH
+    return thresholds.LINE_CHANNEL_WIDTH if is_line else thresholds.CHANNEL_WIDTHS * band.width
+
+
 class Follower:
     def __init__(
         self,
@@ -66,12 +71,14 @@ class Follower:
         zoom = thresholds.ZOOM if is_narrow and sample_rate > thresholds.ZOOM_ABOVE_RATE else 1
         self._scanner = Scanner(detector, [limits], sample_rate, zoom, start)
         self._window, self._occupancy, self._keeps_quiet = window, occupancy, keeps_quiet
-        self.settled = start
+        self.settled = self._origin = start
         """The first sample that is in no piece yet."""
         self._waiting: _Run | None = None
         self._followed: Track | None = None
         self._last = Piece(start, start)
         self._last_track: Track | None = None
+        self._trusted_looks = 0
+        """How many more may take the last one's band as it is."""
 
     def push(self, samples: np.ndarray) -> list[Piece]:
         return [piece for step in self._scanner.push(samples) for piece in self._advance(step)]
@@ -83,7 +90,7 @@ class Follower:
     def resume_at(self, start: int) -> None:
         """After a flush: go on further along the stream, as loyal to the last signal as before."""
         self._scanner.skip(start - self.settled)
-        self.settled = start
+        self.settled = self._origin = start
 
     def _advance(self, step: Step) -> Iterator[Piece]:
         for track, start, stop in self._strongest(step):
@@ -97,10 +104,12 @@ class Follower:
                 yield from self._finish(start, is_quiet_after=False)
                 self._waiting = _Run(track, start, stop)
             if (run := self._waiting) and not (run.slices and run.slices[-1].start == step.start):
-                run.slices.append(step.blocks.around(run.track.band))
+                run.slices.append(
+                    step.blocks.around(run.track.band, _channel_width(run.track.band))
+                )
         tracker, run = self._scanner.tracker, self._waiting
         if run and run.slices[-1].start < step.start:
-            run.slices.append(step.blocks.around(run.track.band))
+            run.slices.append(step.blocks.around(run.track.band, _channel_width(run.track.band)))
         if not (run and self._should_wait(run, step.stop)):
             is_all_quiet = self._keeps_quiet and not step.heard and self.settled == step.start
             yield from self._finish(step.stop, quiet=step.samples.copy() if is_all_quiet else None)
@@ -168,29 +177,50 @@ class Follower:
         if continues and is_scrap:  # too short to judge by itself
             look, bursts = last.look, [(run.start, run.stop)]
         else:
-            whole = channel_of(
-                run.slices, track.band.centre, thresholds.CHANNEL_WIDTHS * track.band.width
-            )
-            margin = max(CELL, round(thresholds.MARGIN_CYCLES * cycle))
-            channel = whole.between(
-                max(self.settled, run.start - margin), min(until, run.stop + margin)
-            )
-            room = self._scanner.room_round(track, run.start)
-            look = look_at(channel, track.band, room, self._window, self._occupancy)
-            bursts = look.bursts if look else []
+            look = self._look_at(run, until, last.look if continues else None)
+            bursts = list(look.bursts) if look else []
+            # Where the look sees no edge, the detector's stands.
+            if look and not look.tuned_bursts[0][0]:
+                bursts[0] = (max(bursts[0][0], min(run.start, bursts[0][1] - 1)), bursts[0][1])
+            if look and look.tuned_bursts[-1][1] == len(look.tuned):
+                bursts[-1] = (bursts[-1][0], run.stop)
         self._last_track, is_sure = track, track.probability >= thresholds.SURE_PROBABILITY
+        # A short silence at either end of what has been seen may be a run of zeros.
+        blur = thresholds.SMOOTHING_CYCLES * cycle
+        is_from_first = (
+            self.settled - self._origin
+        ) % FRAME == 0 and run.start - self.settled < blur
+        is_to_last = until - run.stop < (blur if (until - self._origin) % FRAME else gap)
+        is_to_last &= until == self._scanner.position
         for number, (start, stop) in enumerate(bursts):
             continues = continues and not number and start - self.settled < gap
-            if not continues and start - self.settled > cycle:
+            if not (continues or (is_from_first and start <= run.start)):
                 yield from self._add(Piece(self.settled, min(start, until)))
-            is_cut = (
-                number == len(bursts) - 1
-                and until == self._scanner.position
-                and until - stop < thresholds.MARGIN_CYCLES * cycle
-            )
-            yield from self._add(
-                Piece(self.settled, until if is_cut else min(stop, until), look, continues, is_sure)
-            )
+            stop = until if is_to_last and stop >= run.stop else min(stop, until)
+            yield from self._add(Piece(self.settled, stop, look, continues, is_sure))
+
+    def _look_at(self, run: _Run, until: int, before: Look | None) -> Look | None:
+        band, tolerance = run.track.band, thresholds.STEADY_BAND_TOLERANCE
+        whole = channel_of(run.slices, band.centre, _channel_width(band))
+        margin = max(CELL, round(thresholds.SMOOTHING_CYCLES / band.width))
+        channel = whole.between(
+            max(self.settled, run.start - margin), min(until, run.stop + margin)
+        )
+        room = self._scanner.room_round(run.track, run.start)
+        if before and (
+            before.is_line
+            or before.has_amplitude_sidebands
+            or not before.box.resembles(band, tolerance)
+        ):
+            before = None
+        like = before if self._trusted_looks else None
+        look = look_at_track(run.track, channel, room, self._window, self._occupancy, like)
+        if like:
+            self._trusted_looks -= 1
+        else:
+            is_steady = look and before and look.band.resembles(before.band, tolerance)
+            self._trusted_looks = thresholds.UNMEASURED_LOOKS if is_steady else 0
+        return look
 
     def _add(self, piece: Piece) -> Iterable[Piece]:
         if piece.stop <= piece.start:

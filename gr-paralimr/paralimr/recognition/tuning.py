@@ -13,12 +13,13 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection.extraction import Channel
+from paralimr.detection.tracks import Track
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
-from paralimr.dsp.bursts import as_trains, find_bursts
+from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
 from paralimr.dsp.humps import MIN_BINS, Hump, PowerSpectrum
 from paralimr.dsp.sidebands import find_sidebands
-from paralimr.dsp.spectrum import Spectrum, power_of
+from paralimr.dsp.spectrum import Spectrum, power_of, tone
 from paralimr.model_card import ModelCard
 
 
@@ -30,8 +31,12 @@ class Look:
     band: Band
     """As measured."""
     power: float
+    noise_density: float
+    dc_power: float
+    """Of the stream's mean where that is the signal's own carrier, else 0."""
     snr_db: float | None
     is_line: bool
+    is_keyed: bool
     has_amplitude_sidebands: bool
     tuned: np.ndarray
     """Centred and resampled, gaps and all."""
@@ -49,10 +54,6 @@ class Look:
         return _in_stream(self.tuned_bursts, self.start, self.rate)
 
     @property
-    def is_keyed(self) -> bool:
-        return len(self.tuned_bursts) > 1
-
-    @property
     def cycles(self) -> float:
         """How long it was on."""
         return sum(stop - start for start, stop in self.bursts) * self.band.width
@@ -64,6 +65,24 @@ class Look:
     @cached_property
     def is_noise_like(self) -> bool:
         return statistics.is_gaussian(self.tuned, len(self.tuned) * self.occupancy)
+
+
+def look_at_track(
+    track: Track,
+    channel: Channel,
+    room: Band,
+    window: int,
+    occupancy: float,
+    like: Look | None = None,
+) -> Look | None:
+    box, edge = track.band, 0.5 - thresholds.BAND_EDGE_SHARE * track.band.width
+    if room.width >= 1 and box.width < 0.5 and (box.low < -edge or box.high > edge):
+        # What crosses the edge of the band comes back in at the other edge.
+        box = Band(box.low, 1 - box.low) if box.high > edge else Band(-1 - box.high, box.high)
+    look = look_at(channel, box, room, window, occupancy, like, bool(track.dc_carrier))
+    if look and look.dc_power and not track.dc_carrier:
+        track.dc_carrier = (look.dc_power, max(look.power, look.dc_power))
+    return look
 
 
 def occupancy_for(card: ModelCard) -> float:
@@ -80,32 +99,43 @@ class _Measure(NamedTuple):
     noise_density: float = 0
     is_line: bool = False
     carrier: Band | None = None
+    has_amplitude_sidebands: bool = False
 
 
-def look_at(channel: Channel, box: Band, room: Band, window: int, occupancy: float) -> Look | None:
-    """`room` is how far a filter can open before it lets a neighbour in. None if it is silent."""
+def look_at(
+    channel: Channel,
+    box: Band,
+    room: Band,
+    window: int,
+    occupancy: float,
+    like: Look | None = None,
+    keeps_dc: bool = False,
+) -> Look | None:
+    """`room` is how far a filter can open before it lets a neighbour in. None if it is silent.
+
+    With `like`, the signal is taken to lie as it did in that look, and is not measured again.
+    `keeps_dc` is for one that is known to have its carrier at the stream's zero frequency.
+    """
     count = len(channel.samples)
     peak = float(np.abs(channel.samples.view(np.float32)).max(initial=0))
     if count < thresholds.IMPULSE_SAMPLES or not np.finfo(np.float32).tiny < peak < np.inf:
         return None
-    flat, stream_box = Band.around(0, channel.flat), box
-    room, box = channel.inside(room).within(flat), channel.inside(box)
-    samples = _without_dc(channel.samples / np.float32(peak), -channel.centre / channel.rate, box)
-    spectrum = Spectrum(samples, 1, keep_dc=True)
-    measure = _measured(spectrum, box, room, flat)
-    band, is_line, has_amplitude_sidebands = measure.band, measure.is_line, False
-    if measure.carrier:
-        carrier = spectrum.peak_within(measure.carrier)
-        least = max(band.width, thresholds.MIN_BURST_CYCLES / count)
-        sidebands = find_sidebands(spectrum, carrier, least, room)
-        if sidebands and sidebands.width > thresholds.BOX_MARGIN * band.width:
-            band, is_line = Band.around(carrier, sidebands.width), False
-            has_amplitude_sidebands = sidebands.vary_amplitude
+    flat, inside = Band.around(0, channel.flat), channel.inside(box)
+    room, scaled = channel.inside(room).within(flat), channel.samples * np.float32(1 / peak)
+    samples, dc_power = _without_dc(scaled, -channel.centre / channel.rate, inside, keeps_dc)
+    spectrum = Spectrum(samples)
+    if like:
+        density = like.noise_density * channel.rate / peak**2
+        measure = _Measure(channel.inside(like.band), like.power / peak**2, density)
+    else:
+        measure = _with_faint_sidebands(spectrum, _measured(spectrum, inside, room, flat), room)
+    band, is_line = measure.band, measure.is_line
 
     least_cycles = thresholds.LINE_CYCLES if is_line else thresholds.MIN_BURST_CYCLES
     width = max(band.width, min(least_cycles / count, max(room.width / 2, band.width)))
     tuned, bursts = _tuned(spectrum, band.centre, width, room, occupancy, measure.noise_density)
-    longest = max(end - start for start, end in as_trains(bursts)) * occupancy
+    is_keyed, bursts = len(bursts) > 1, as_trains(bursts, 1 / occupancy)
+    longest = max(end - start for start, end in bursts) * occupancy
     if longest < thresholds.MIN_BURST_CYCLES and width < room.width / 2:
         stretch = min(thresholds.MIN_BURST_CYCLES / max(longest, 1), room.width / 2 / width)
         before = len(tuned)
@@ -115,18 +145,21 @@ def look_at(channel: Channel, box: Band, room: Band, window: int, occupancy: flo
     snr_db = float(10 * np.log10(snr)) if snr > 0 else np.inf
     rate, spans = (
         channel.rate * len(tuned) / count,
-        _window_spans(as_trains(bursts), window),
+        _window_spans(bursts, window),
     )
     windows = np.zeros((len(spans), window), np.complex64)
     for row, (start, end) in zip(windows, spans, strict=True):
         row[: end - start] = tuned[start:end]
     return Look(
-        box=stream_box,
+        box=box,
         band=Band(*(channel.centre + edge * channel.rate for edge in band)),
         power=(measure.power or float(power_of(tuned).mean())) * peak**2,
+        noise_density=measure.noise_density * peak**2 / channel.rate,
+        dc_power=dc_power * peak**2,
         snr_db=snr_db if snr_db < thresholds.MAX_SNR_DB else None,
         is_line=is_line,
-        has_amplitude_sidebands=has_amplitude_sidebands,
+        is_keyed=is_keyed,
+        has_amplitude_sidebands=measure.has_amplitude_sidebands,
         tuned=tuned,
         rate=rate,
         occupancy=occupancy,
@@ -137,20 +170,28 @@ def look_at(channel: Channel, box: Band, room: Band, window: int, occupancy: flo
     )
 
 
-def _without_dc(samples: np.ndarray, frequency: float, box: Band) -> np.ndarray:
-    """The stream's mean is a DC offset, unless a signal there has it as its carrier."""
+def _without_dc(
+    samples: np.ndarray, frequency: float, box: Band, is_carrier: bool
+) -> tuple[np.ndarray, float]:
+    """The stream's mean is a DC offset, unless a signal there has it as its carrier.
+
+    Return the samples, and the power of such a carrier.
+    """
     if abs(frequency) >= 0.5:
-        return samples
-    turn = np.exp(2j * np.pi * frequency * np.arange(len(samples))).astype(np.complex64)
-    mean = np.complex64(np.vdot(turn, samples) / len(samples))
+        return samples, 0
+    turn = tone(frequency, len(samples))
+    mean = np.complex64((turn.conj() * samples).mean())
     rest = samples - mean * turn
-    if box.low < frequency < box.high and mean:
+    # The test is slow, and the mean of most signals is next to nothing.
+    is_faint = (
+        abs(mean) ** 2 < thresholds.DC_CARRIER_SHARE * box.width * power_of(rest[::16]).mean()
+    )
+    if box.low < frequency < box.high and mean and not (is_faint or is_carrier):
         reach = min(0.5, abs(box.centre - frequency) + box.width)
-        near = Spectrum(rest * turn.conj(), 1).view(Band(-reach, reach)).samples
+        near = Spectrum(rest * turn.conj()).view(Band(-reach, reach)).samples
         is_strong = abs(mean) ** 2 > thresholds.DC_CARRIER_SHARE * power_of(near).mean()
-        if is_strong and statistics.is_in_step_with(near, complex(mean)):
-            return samples
-    return rest
+        is_carrier = is_strong and statistics.is_in_step_with(near, complex(mean))
+    return (samples, abs(complex(mean)) ** 2) if is_carrier else (rest, 0)
 
 
 def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure:
@@ -193,6 +234,22 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure
         measure = _Measure(band, power, density, is_line and is_steady(band), carrier)
 
 
+def _with_faint_sidebands(spectrum: Spectrum, measure: _Measure, room: Band) -> _Measure:
+    if measure.carrier is None:
+        return measure
+    carrier = spectrum.peak_within(measure.carrier)
+    least = max(measure.band.width, thresholds.MIN_BURST_CYCLES / len(spectrum))
+    least = max(least, measure.is_line * room.width / thresholds.SIDEBAND_REACH)
+    sidebands = find_sidebands(spectrum, carrier, least, room)
+    if sidebands is None or sidebands.width <= thresholds.BOX_MARGIN * measure.band.width:
+        return measure
+    return measure._replace(
+        band=Band.around(carrier, sidebands.width),
+        is_line=False,
+        has_amplitude_sidebands=sidebands.vary_amplitude,
+    )
+
+
 def _floor_beside(powers: PowerSpectrum, band: Band) -> float:
     """Inside a receiver's filter the floor is higher than the view's lowest bins say."""
     sides = [
@@ -218,7 +275,9 @@ def _tuned(
     samples = spectrum.cut(centre, width / occupancy, [passband], taper).samples
     # Where the signal fills the view, the spectrum's floor is the signal's own skirt.
     noise_power = density * min(passband.width, thresholds.BOX_MARGIN * width) / 2
-    return samples, find_bursts(samples, 1 / occupancy, noise_power) or [(0, len(samples))]
+    return samples, trimmed(
+        find_bursts(samples, 1 / occupancy, noise_power), samples, 1 / occupancy
+    )
 
 
 def _window_spans(bursts: list[tuple[int, int]], window: int) -> list[tuple[int, int]]:

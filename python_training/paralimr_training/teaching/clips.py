@@ -10,7 +10,6 @@ import numpy as np
 from paralimr import ParalimrError
 from paralimr.detection.detector import open_detector
 from paralimr.dsp.band import Band
-from paralimr.dsp.bursts import as_trains
 from paralimr.engines import Engine
 from paralimr.recognition.follower import Follower, Piece
 from paralimr.recognition.tuning import Look
@@ -67,7 +66,7 @@ class _Collector:
                 self._last_look = look
                 if piece.is_sure or look.has_cyclic_prefix or not look.is_noise_like:
                     snr_db = DEFAULT_SNR_DB if look.snr_db is None else look.snr_db
-                    for first, end in as_trains(look.tuned_bursts):
+                    for first, end in look.tuned_bursts:
                         for start in range(first, end, MAX_CLIP_SAMPLES):
                             samples = look.tuned[start : min(end, start + MAX_CLIP_SAMPLES)].copy()
                             self._keep(Clip(samples, look.rate, look.band, look.power, snr_db))

@@ -1,0 +1,57 @@
+"""Telling cheaply that a frame holds nothing new, so that the detector can pass over it."""
+
+import numpy as np
+
+from paralimr import thresholds
+from paralimr.detection.spectrograms import FRAME, SIZES, averaged, periodograms
+
+PARTS, POOLED_BINS = 8, 16
+
+
+class ChangeTest:
+    """Takes a stream's frames in order, and sets each against the last that was not passed over."""
+
+    def __init__(self, zoom: int = 1) -> None:
+        self._size, self._scratch = zoom * SIZES[1], np.empty(zoom * FRAME, np.complex64)
+        self._spectrum: np.ndarray | None = None
+        """Of that frame, if nothing came or went within it."""
+        self._peak_power = 0.0
+        self._passed = self._changes = self._frames_to_ignore = 0
+
+    @np.errstate(all="ignore")  # a comparison with what overflowed is false, as it should be
+    def is_unchanged(self, samples: np.ndarray) -> bool:
+        self._frames_to_ignore -= 1
+        if len(samples) < len(self._scratch) or self._frames_to_ignore > 0:
+            self._spectrum = None
+            return False
+        powers = periodograms(samples, self._size, self._scratch)
+        parts = averaged(powers, PARTS)
+        spectrum, brief = averaged(parts, 1)[0], samples.view(np.float32).reshape(-1, 2 * SIZES[2])
+        peak_power, old = float(np.einsum("ij,ij->i", brief, brief).max()), self._spectrum
+        if old is not None and self._passed < thresholds.MAX_PASSED_FRAMES:
+            is_same = peak_power < thresholds.CHANGED_PEAK_RATIO * self._peak_power
+            if (
+                is_same
+                and _is_within(spectrum / old, thresholds.CHANGED_BIN_RATIO)
+                and _is_steady(parts / old)
+            ):
+                self._passed, self._changes = self._passed + 1, 0
+                return True
+        self._spectrum = spectrum if _is_steady(parts / spectrum) else None
+        self._peak_power, self._passed, self._changes = peak_power, 0, self._changes + 1
+        if self._changes > 2:  # in a band that keeps changing, even this test is wasted
+            self._frames_to_ignore, self._changes = thresholds.UNTESTED_FRAMES, 0
+        return False
+
+
+def _is_steady(ratios: np.ndarray) -> bool:
+    """For each part of the frame and each bin, its power over what was expected."""
+    low, high = thresholds.STEADY_BIN_RATIOS
+    pooled = np.einsum("pgb->pg", ratios.reshape(PARTS, -1, POOLED_BINS)) / POOLED_BINS
+    return bool(low < ratios.min() and ratios.max() < high) and _is_within(
+        pooled, thresholds.CHANGED_POOL_RATIO
+    )
+
+
+def _is_within(ratios: np.ndarray, most: float) -> bool:
+    return bool(1 / most < ratios.min() and ratios.max() < most)
