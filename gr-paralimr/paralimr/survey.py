@@ -156,9 +156,9 @@ class Survey:
         track, (label, confidence, band, snr_db) = entry.watch.track, entry.watch.evidence.finding
         if entry.id is None:
             is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
-            is_convincing = label != NOISE and (
-                is_named or (snr_db or 0) > thresholds.CONVINCING_SNR_DB
-            )
+            is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
+            is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
+            is_convincing = label != NOISE and (is_named or is_strong)
             if not is_convincing and track.probability < thresholds.SURE_PROBABILITY:
                 return None
             least = self.setup.min_snr_db

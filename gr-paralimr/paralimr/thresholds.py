@@ -11,6 +11,9 @@ DOMINANT_SHARE, RIVAL_SHARE = 0.3, 0.1
 """So does a less likely one with this share of the frame's energy, unless a sure one inside it has
 this share of that. A signal that fills a receiver's filter looks much like the filter's own noise,
 and the classifier can tell them apart."""
+DC_SKIRT_WIDTH, DC_STEP_WIDTH, DC_STEP_CYCLES = 0.05, 0.2, 500
+"""At the centre, one that is narrower than the first, or than the second and shorter than the
+third, is more likely the receiver's own DC offset, wandering or stepping."""
 HOLDING_PROBABILITY = 0.15
 """One this likely keeps a track going, so that a weak signal does not flicker."""
 SAME_BOX_OVERLAP = 0.5
@@ -212,6 +215,8 @@ SHORTEST_SYMBOL_CYCLES = 12
 """A repeat after less than this is a filter's ringing."""
 PREFIX_ODDS_BITS = 14
 """Noise passes the test once in 2 to this power."""
+PREFIX_SHARPNESS = 2.0
+"""The repeat is this many times stronger than a few cycles sooner."""
 MAX_PREFIX_SHARE = 0.45
 """A prefix repeats a quarter of a symbol at most. More is a file played in a loop."""
 
@@ -225,11 +230,13 @@ NOISE_PROBABILITY = 0.8
 """A window this likely to be noise says nothing of the modulation."""
 MODULATED_SHARE = 0.25
 """Of a transmission's windows, this many with a modulation outweigh a rest of noise or carrier."""
+MIN_SIGNAL_CYCLES = 40
+"""A line that shows fewer than this has no modulation that can be told, and is a carrier."""
 KEYED_DUTY = 0.8
 """A carrier that is on for less than this share of its track is keyed."""
 CONVINCING_CONFIDENCE, CONVINCING_SNR_DB = 0.7, 10.0
-"""A track that the detector is not sure of is a false alarm, unless it is named this surely or is
-this strong and unlike noise."""
+"""A track that the detector is not sure of is a false alarm, unless it is named this surely, or is
+detected this surely, is this strong and is unlike noise."""
 SPEECH_CONFIDENCE = 0.7
 """Speech this sure outweighs any amount of bare carrier."""
 FAINT_SIDEBAND_ODDS = 20.0

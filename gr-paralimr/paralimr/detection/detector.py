@@ -239,7 +239,11 @@ def _given_the_benefit(dominant: Detection, sure: list[Detection]) -> Detection:
         and each.energy > thresholds.RIVAL_SHARE * dominant.energy
         for each in sure
     )
-    least = 0 if has_rival else thresholds.OPENING_PROBABILITY
+    band = dominant.band
+    is_brief = dominant.on_samples * band.width < thresholds.DC_STEP_CYCLES
+    widest_dc = thresholds.DC_STEP_WIDTH if is_brief else thresholds.DC_SKIRT_WIDTH
+    may_be_dc = band.low < 0 < band.high and band.width < widest_dc
+    least = 0 if has_rival or may_be_dc else thresholds.OPENING_PROBABILITY
     return dominant._replace(probability=max(dominant.probability, least))
 
 

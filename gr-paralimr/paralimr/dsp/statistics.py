@@ -55,4 +55,9 @@ def has_cyclic_prefix(samples: np.ndarray, samples_per_cycle: float) -> bool:
     share = products[lags[best]] / products[0] * count / (count - lags[best])
     # Noise passes k times its median with odds of 2^-k² at each lag: there are many lags.
     needed = (np.log2(len(lags) / samples_per_cycle) + thresholds.PREFIX_ODDS_BITS) ** 0.5
-    return bool(strengths[best] > needed * chance and share < thresholds.MAX_PREFIX_SHARE)
+    # A prefix repeats after one delay alone. A narrow hump, such as 1/f noise, repeats after any.
+    beside = products[lags[best] - nearest // 2 : lags[best] - nearest // 4].mean()
+    is_sharp = products[lags[best]] > thresholds.PREFIX_SHARPNESS * beside
+    return bool(
+        is_sharp and strengths[best] > needed * chance and share < thresholds.MAX_PREFIX_SHARE
+    )

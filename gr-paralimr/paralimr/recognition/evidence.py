@@ -30,6 +30,9 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
         if look.has_amplitude_sidebands:
             own[:, is_carrier] /= thresholds.FAINT_SIDEBAND_ODDS
             own /= own.sum(axis=1, keepdims=True)
+        is_unresolved = look.box.width < thresholds.LINE_WIDTH and not look.is_keyed
+        if is_unresolved and look.cycles < thresholds.MIN_SIGNAL_CYCLES and is_carrier.any():
+            own[:] = is_carrier / is_carrier.sum()
         # Within one window OFDM is filtered noise. Its cyclic prefix shows over many.
         is_in_doubt = alike.sum() == 2 and own[:, alike].max() >= thresholds.PROBABILITY_FLOOR
         # A repeat in what is not like noise may be a preamble, or anything else.

@@ -121,8 +121,12 @@ class Follower:
         if followed and step.start - followed.stop > thresholds.LOYAL_FRAMES * FRAME:
             followed = None
         owners = np.full(-(-len(step.samples) // CELL), _QUIET)
+        # Loyalty keeps it from flitting between stations. A bare carrier has earned none.
+        is_loyal = followed is not None and not (self._last.look and self._last.look.is_line)
+        favourite = followed if is_loyal else None
         heard = sorted(
-            step.heard, key=lambda each: each[1].power * thresholds.LOYALTY ** (each[0] is followed)
+            step.heard,
+            key=lambda each: each[1].power * thresholds.LOYALTY ** (each[0] is favourite),
         )
         for number, (track, detection) in enumerate(heard):
             is_steady = detection.on_samples == len(step.samples) and track is not followed
