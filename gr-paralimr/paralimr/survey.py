@@ -117,12 +117,12 @@ class Survey:
                 self._entries[track] = _Entry(Watch(track, Evidence(self.setup.card), self._rate))
         for track in [track for track in self._entries if track not in alive]:
             entry, heir = self._entries.pop(track), self._entries.get(track.absorbed_by or track)
-            if entry.id is None:
-                continue
             if heir and heir.id is None:
-                heir.id, heir.announced, heir.kept_band = entry.id, entry.announced, entry.kept_band
-                heir.slices = entry.slices + heir.slices
-            else:  # what was announced as open must be closed
+                heir.id, heir.announced = entry.id, entry.announced
+                heir.kept_band, heir.last_part = entry.kept_band, entry.last_part
+                own_start = heir.slices[0].start if heir.slices else self._scanner.position
+                heir.slices[:0] = [own for own in entry.slices if own.start < own_start]
+            elif entry.id is not None:  # what was announced as open must be closed
                 found += self._ended(entry)
         return found
 

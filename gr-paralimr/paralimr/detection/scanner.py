@@ -122,6 +122,7 @@ class Scanner:
 
     def _within_limits(self, detection: Detection) -> Detection | None:
         for limits in self._limits:
-            if limits.low <= detection.band.centre <= limits.high:
-                return detection._replace(band=detection.band.within(limits))
+            band = detection.band.within(limits)
+            if 2 * band.width >= min(limits.width, detection.band.width):
+                return detection._replace(band=band)
         return None
