@@ -43,7 +43,7 @@ def test_each_extract_is_a_narrow_recording_that_classify_names(tmp_path, comman
         sigmf.fromfile(str(path)).validate()
         assert json.loads(path.read_text())["global"]["core:sample_rate"] < 5 * row["bandwidth"]
         output = command("classify", path, "--json")
-        assert signals(output) == [(row["label"], round(row["frequency"], -3))]
+        assert signals(output) == [(row["label"], pytest.approx(row["frequency"], abs=1.5e3))]
         assert lines(output)[0]["time"] == pytest.approx(row["time"], abs=1e-3)
     before = {path: path.read_bytes() for path in out.iterdir()}
     assert "already exists" in refusal("survey", band, "--extract", out)

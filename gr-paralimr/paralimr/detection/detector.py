@@ -137,6 +137,8 @@ class _WholeBand(_Pass):
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
     ) -> list[Detection]:
         found = _detections(_boxes(cells[0]), seen, start, len(samples))
+        if len(samples) < FRAME:
+            found = [each for each in found if not _is_floor(each, seen)]
         sure = [each for each in found if each.probability >= thresholds.OPENING_PROBABILITY]
         found_power = sum(each.energy for each in sure) / FRAME
         if filling := self._floor.signal_in(samples, seen, found_power):
@@ -230,6 +232,18 @@ def _when_on(seen: Spectrograms, band: Band, count: int) -> tuple[list[tuple[int
     power = float(np.sum(totals[:, 1] - totals[:, 0])) / on_rows
     in_samples = [(a * size, count if b == len(envelope) else b * size) for a, b in bursts]
     return in_samples, power * seen.scale / size
+
+
+def _is_floor(detection: Detection, seen: Spectrograms) -> bool:
+    """Next to the zeros that fill up a short frame, the noise floor looks like a wide burst."""
+    if detection.probability >= thresholds.SURE_PROBABILITY or detection.band.width < 0.5:
+        return False
+    spectrum = seen.powers[2].mean(axis=0)
+    frequencies = np.linspace(-0.5, 0.5, len(spectrum), endpoint=False)
+    inside = abs(frequencies - detection.band.centre) < detection.band.width / 2
+    return not inside.all() and bool(
+        np.median(spectrum[inside]) < thresholds.HUMP_EDGE_CONTRAST * np.median(spectrum[~inside])
+    )
 
 
 def _given_the_benefit(dominant: Detection, sure: list[Detection]) -> Detection:

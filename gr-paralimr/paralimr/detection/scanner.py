@@ -78,15 +78,15 @@ class Scanner:
 
     def room_round(self, track: Track, since: int) -> Band:
         """How far a filter can open: halfway to its neighbours, and within the search band."""
-        band = track.band
+        band, core = track.band, Band.around(track.band.centre, track.band.width / 2)
         low, high = min(self._limits, key=lambda each: abs(each.centre - band.centre) / each.width)
         if high - low >= 1:
             low, high = Band.around(band.centre, 1)
         for other in self.tracker.neighbours_of(track, since):
             if other.centre < band.low:
-                low = max(low, min((other.high + band.low) / 2, band.low))
+                low = max(low, min((other.high + band.low) / 2, core.low))
             elif other.centre > band.high:
-                high = min(high, max((other.low + band.high) / 2, band.high))
+                high = min(high, max((other.low + band.high) / 2, core.high))
         return Band(low, high)
 
     def _scan(self, count: int) -> Iterator[Step]:

@@ -125,7 +125,8 @@ class Tracker:
         power_ratios = np.maximum(new[3], powers) / np.minimum(new[3], powers)
         is_centred &= power_ratios < thresholds.SAME_CENTRE_POWER_RATIO
         is_unbroken = gaps * narrower < thresholds.MIN_GAP_CYCLES
-        goes_on = (is_unbroken & (is_like | is_centred)) | ((gaps < pauses) & is_like)
+        only_paused = (gaps < pauses) & is_like & (shared > thresholds.RESUMING_OVERLAP * narrower)
+        goes_on = (is_unbroken & (is_like | is_centred)) | only_paused
         goes_on &= shared > thresholds.SAME_TRACK_OVERLAP * narrower
         resumes = (gaps <= patiences) & (shared > thresholds.RESUMING_OVERLAP * wider)
         resumes &= power_ratios < thresholds.RESUMING_POWER_RATIO
@@ -167,9 +168,10 @@ class Tracker:
             ratios = (highs - lows) / track.band.width
             holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 1)
             holds &= ratios < thresholds.FRAGMENT_WIDTH_RATIO
-            holds &= starts - track.stop < max(
-                thresholds.MIN_GAP_CYCLES / track.band.width, track.pause
-            )
+            # After a pause, only what is centred on it can be the same transmitter.
+            off_centre = abs((lows + highs) / 2 - track.band.centre) / (highs - lows)
+            pauses = track.pause * (off_centre < thresholds.SAME_CENTRE_SHARE)
+            holds &= starts - track.stop < pauses.clip(thresholds.MIN_GAP_CYCLES / track.band.width)
             if holds.any():
                 track.absorbed_by = whole = wholes[int(holds.argmax())]
                 whole.start = min(whole.start, track.start)

@@ -35,6 +35,8 @@ class Piece(NamedTuple):
     """Whether it belongs to the same burst as the piece before."""
     is_sure: bool = True
     """Whether the detector was. If not, and it looks like noise, it is."""
+    was_seen_to_start: bool = True
+    """If not, and it looks like noise, it is the floor inside a receiver's filter."""
     is_finite: bool = True
     quiet: np.ndarray | None = None
     """The stream's own samples, where a whole step of them holds only noise."""
@@ -71,7 +73,8 @@ class Follower:
         zoom = thresholds.ZOOM if is_narrow and sample_rate > thresholds.ZOOM_ABOVE_RATE else 1
         self._scanner = Scanner(detector, [limits], sample_rate, zoom, start)
         self._window, self._occupancy, self._keeps_quiet = window, occupancy, keeps_quiet
-        self.settled = self._origin = start
+        self._first = self._origin = start
+        self.settled = start
         """The first sample that is in no piece yet."""
         self._waiting: _Run | None = None
         self._followed: Track | None = None
@@ -189,11 +192,12 @@ class Follower:
             if look and look.tuned_bursts[-1][1] == len(look.tuned):
                 bursts[-1] = (bursts[-1][0], run.stop)
         self._last_track, is_sure = track, track.probability >= thresholds.SURE_PROBABILITY
+        is_new = track.start - self._first > gap
         # A short silence at either end of what has been seen may be a run of zeros.
         blur = thresholds.SMOOTHING_CYCLES * cycle
-        is_from_first = (
-            self.settled - self._origin
-        ) % FRAME == 0 and run.start - self.settled < blur
+        unseen = gap if look and look.dc_power else blur  # the detector is blind to a carrier at DC
+        is_on_frame = (self.settled - self._origin) % FRAME == 0
+        is_from_first = is_on_frame and run.start - self.settled < unseen
         is_to_last = until - run.stop < (blur if (until - self._origin) % FRAME else gap)
         is_to_last &= until == self._scanner.position
         for number, (start, stop) in enumerate(bursts):
@@ -201,7 +205,7 @@ class Follower:
             if not (continues or (is_from_first and start <= run.start)):
                 yield from self._add(Piece(self.settled, min(start, until)))
             stop = until if is_to_last and stop >= run.stop else min(stop, until)
-            yield from self._add(Piece(self.settled, stop, look, continues, is_sure))
+            yield from self._add(Piece(self.settled, stop, look, continues, is_sure, is_new))
 
     def _look_at(self, run: _Run, until: int, before: Look | None) -> Look | None:
         band, tolerance = run.track.band, thresholds.STEADY_BAND_TOLERANCE

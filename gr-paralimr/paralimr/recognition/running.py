@@ -51,7 +51,8 @@ class RunningEvidence:
             change = thresholds.CHANGE_BETWEEN_BURSTS
         # A receiver's gain control can hide a burst's edges, so that some windows hold only noise.
         is_telling = probabilities @ self._is_noise <= thresholds.NOISE_PROBABILITY
-        probabilities = probabilities[is_telling] if is_telling.any() else probabilities
+        if is_telling.any() and not is_telling.all() and not piece.look.is_noise_like:
+            probabilities = probabilities[is_telling]
         prior = (1 - change) * self._belief + change / len(self._belief)
         logs = np.log(probabilities + thresholds.PROBABILITY_FLOOR).mean(axis=0)
         weight = len(probabilities) ** thresholds.POOLING_EXPONENT

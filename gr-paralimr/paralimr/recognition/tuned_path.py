@@ -71,7 +71,7 @@ class TunedPath:
         if piece.look is None:
             return Verdict(NOISE, 1.0, *span) if piece.is_finite else Verdict(UNKNOWN, 0.0, *span)
         label, confidence = self._evidence.last
-        if label == NOISE and not piece.is_sure:
+        if label == NOISE and not (piece.is_sure and piece.was_seen_to_start):
             return Verdict(label, confidence, *span)
         return Verdict(
             UNKNOWN if label == NOISE else label,
