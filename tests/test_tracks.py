@@ -59,3 +59,12 @@ def test_beyond_the_limit_the_weakest_are_dropped_and_counted():
     tracker, count = Tracker(0), thresholds.MAX_TRACKS + 6
     tracker.update([seen(0, n / count - 0.5, 0.0007, power=n + 1) for n in range(count)])
     assert (tracker.dropped, min(track.power for track in tracker.tracks)) == (6, 7)
+
+
+@pytest.mark.parametrize(("centre", "count"), [(0.171, 1), (0.19, 2)])
+def test_a_pause_does_not_join_a_neighbour_that_starts_in_it(centre, count):
+    tracker = Tracker(1e6)
+    tracker.update([seen(0, 0.17, 0.015)])
+    tracker.tracks[0].pause = 20 * FRAME
+    tracker.update([seen(8, centre, 0.034)])
+    assert len(tracker.tracks) == count

@@ -155,6 +155,10 @@ MIN_WINDOW_SHARE, WINDOW_REST = 1 / 3, 0.15
 burst's end gets a window of its own above the second."""
 MIN_BURST_CYCLES = 112
 """A short burst is tuned wide enough to last this long, a third of a window."""
+SHORT_LINE_CYCLES = 100
+"""The box of a burst with fewer may be no more than a carrier, widened by its own shortness."""
+LINE_CHANNEL_SAMPLES = 2400
+"""A short carrier's channel is widened to hold this many: a window's worth, with a guard band."""
 LINE_CYCLES = 600
 """A bare carrier has no width, so it is tuned to make a look last this long."""
 IMPULSE_SAMPLES = 40

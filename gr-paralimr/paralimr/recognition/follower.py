@@ -52,9 +52,13 @@ class _Run:
     slices: list[Slice] = field(default_factory=list)
 
 
-def _channel_width(band: Band) -> float:
-    is_line = band.width < thresholds.LINE_WIDTH
-    return thresholds.LINE_CHANNEL_WIDTH if is_line else thresholds.CHANNEL_WIDTHS * band.width
+def _channel_width(track: Track) -> float:
+    """What may be a carrier gets room for sidebands, and the more the shorter it is."""
+    width, on_samples = track.band.width, max(track.on_samples, 1)
+    if width >= thresholds.LINE_WIDTH and width * on_samples > thresholds.SHORT_LINE_CYCLES:
+        return thresholds.CHANNEL_WIDTHS * width
+    for_sidebands = max(thresholds.LINE_CHANNEL_WIDTH, thresholds.LINE_CHANNEL_SAMPLES / on_samples)
+    return max(thresholds.CHANNEL_WIDTHS * width, min(1, for_sidebands))
 
 
 class Follower:
@@ -107,12 +111,10 @@ class Follower:
                 yield from self._finish(start, is_quiet_after=False)
                 self._waiting = _Run(track, start, stop)
             if (run := self._waiting) and not (run.slices and run.slices[-1].start == step.start):
-                run.slices.append(
-                    step.blocks.around(run.track.band, _channel_width(run.track.band))
-                )
+                run.slices.append(step.blocks.around(run.track.band, _channel_width(run.track)))
         tracker, run = self._scanner.tracker, self._waiting
         if run and run.slices[-1].start < step.start:
-            run.slices.append(step.blocks.around(run.track.band, _channel_width(run.track.band)))
+            run.slices.append(step.blocks.around(run.track.band, _channel_width(run.track)))
         if not (run and self._should_wait(run, step.stop)):
             is_all_quiet = self._keeps_quiet and not step.heard and self.settled == step.start
             yield from self._finish(step.stop, quiet=step.samples.copy() if is_all_quiet else None)
@@ -209,7 +211,7 @@ class Follower:
 
     def _look_at(self, run: _Run, until: int, before: Look | None) -> Look | None:
         band, tolerance = run.track.band, thresholds.STEADY_BAND_TOLERANCE
-        whole = channel_of(run.slices, band.centre, _channel_width(band))
+        whole = channel_of(run.slices, band.centre, _channel_width(run.track))
         margin = max(CELL, round(thresholds.SMOOTHING_CYCLES / band.width))
         channel = whole.between(
             max(self.settled, run.start - margin), min(until, run.stop + margin)

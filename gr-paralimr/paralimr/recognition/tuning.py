@@ -17,7 +17,7 @@ from paralimr.detection.tracks import Track
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
 from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
-from paralimr.dsp.humps import MIN_BINS, Hump, PowerSpectrum
+from paralimr.dsp.humps import LINE_BINS, MIN_BINS, Hump, PowerSpectrum
 from paralimr.dsp.sidebands import find_sidebands
 from paralimr.dsp.spectrum import Spectrum, power_of, tone
 from paralimr.model_card import ModelCard
@@ -100,6 +100,7 @@ class _Measure(NamedTuple):
     is_line: bool = False
     carrier: Band | None = None
     has_amplitude_sidebands: bool = False
+    loud_span: tuple[float, float] = (0, 1)
 
 
 def look_at(
@@ -128,7 +129,7 @@ def look_at(
         density = like.noise_density * channel.rate / peak**2
         measure = _Measure(channel.inside(like.band), like.power / peak**2, density)
     else:
-        measure = _with_faint_sidebands(spectrum, _measured(spectrum, inside, room, flat), room)
+        measure = _with_faint_sidebands(samples, _measured(spectrum, inside, room, flat), room)
     band, is_line = measure.band, measure.is_line
 
     least_cycles = thresholds.LINE_CYCLES if is_line else thresholds.MIN_BURST_CYCLES
@@ -231,20 +232,26 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure
             sum(h.power for h in humps),
             measure.noise_density or floor / powers.bin_width,
         )
-        measure = _Measure(band, power, density, is_line and is_steady(band), carrier)
+        is_line = is_line and is_steady(band)
+        measure = _Measure(band, power, density, is_line, carrier, loud_span=powers.loud_span)
 
 
-def _with_faint_sidebands(spectrum: Spectrum, measure: _Measure, room: Band) -> _Measure:
-    if measure.carrier is None:
+def _with_faint_sidebands(samples: np.ndarray, measure: _Measure, room: Band) -> _Measure:
+    start, end = (int(share * len(samples)) for share in measure.loud_span)
+    if measure.carrier is None or end - start < thresholds.IMPULSE_SAMPLES:
         return measure
+    spectrum = Spectrum(samples[start:end])  # its own start and end would pass for sidebands
     carrier = spectrum.peak_within(measure.carrier)
     least = max(measure.band.width, thresholds.MIN_BURST_CYCLES / len(spectrum))
     least = max(least, measure.is_line * room.width / thresholds.SIDEBAND_REACH)
     sidebands = find_sidebands(spectrum, carrier, least, room)
     if sidebands is None or sidebands.width <= thresholds.BOX_MARGIN * measure.band.width:
         return measure
+    # The floor so far was found close to the carrier, and is the sidebands themselves.
+    whole = PowerSpectrum(spectrum.view(room), room)
     return measure._replace(
         band=Band.around(carrier, sidebands.width),
+        noise_density=min(measure.noise_density, whole.floor / whole.bin_width),
         is_line=False,
         has_amplitude_sidebands=sidebands.vary_amplitude,
     )
@@ -252,10 +259,9 @@ def _with_faint_sidebands(spectrum: Spectrum, measure: _Measure, room: Band) -> 
 
 def _floor_beside(powers: PowerSpectrum, band: Band) -> float:
     """Inside a receiver's filter the floor is higher than the view's lowest bins say."""
+    width = max(band.width, LINE_BINS * powers.bin_width)  # clear of a carrier's own bins
     sides = [
-        powers.smooth[
-            slice(*powers.bins_of(Band.around(band.centre + side * band.width, band.width / 2)))
-        ]
+        powers.smooth[slice(*powers.bins_of(Band.around(band.centre + side * width, width / 2)))]
         for side in (-1, 1)
     ]
     return min(float(np.median(side)) if len(side) else 0.0 for side in sides)
