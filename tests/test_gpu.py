@@ -1,4 +1,4 @@
-"""Needs a CUDA GPU, but neither GNU Radio nor OpenVINO."""
+"""Needs a CUDA GPU, but not GNU Radio."""
 
 import json
 

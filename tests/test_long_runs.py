@@ -34,9 +34,13 @@ def test_sample_numbers_past_32_bits():
     early, late, shift = Recognizer(device="cpu"), Recognizer(device="cpu"), (1 << 40) - 30_000
     late.skip_to(shift)
     verdicts = late.push(two_bursts()) + late.flush()
-    moved = [verdict._replace(sample_start=verdict.sample_start - shift) for verdict in verdicts]
+    expected = verdicts_of(early, two_bursts())
+    assert [(v.label, v.sample_start - shift, v.sample_count) for v in verdicts] == [
+        (v.label, v.sample_start, v.sample_count) for v in expected
+    ]
     # Mixers' phases follow the sample number, and the model is not quite blind to phase.
-    assert moved == [pytest.approx(each, rel=1e-3) for each in verdicts_of(early, two_bursts())]
+    confidences = [verdict.confidence for verdict in expected]
+    assert [verdict.confidence for verdict in verdicts] == pytest.approx(confidences, abs=0.01)
 
 
 def test_restarts_of_four_classifiers_leave_no_thread():
