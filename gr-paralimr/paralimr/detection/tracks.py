@@ -26,6 +26,8 @@ class Track:
     dc_carrier: tuple[float, float] | None = None
     """Where a look has found its carrier at zero frequency: the power of that, and of the whole."""
     absorbed_by: "Track | None" = None
+    latest_band: Band | None = None
+    """Of its latest detection, which `band` follows only slowly."""
 
     @property
     def probability(self) -> float:
@@ -40,6 +42,7 @@ class Track:
 
     def follow(self, detection: Detection) -> None:
         (low, high), new = self.band, detection.band
+        self.latest_band = new
         if new.width > thresholds.SAME_TRACK_WIDTH_RATIO * self.band.width:
             self.band = new
         else:

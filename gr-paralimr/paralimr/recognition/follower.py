@@ -86,6 +86,8 @@ class Follower:
         self._last_track: Track | None = None
         self._trusted_looks = 0
         """How many more may take the last one's band as it is."""
+        self._measured_box = EVERYTHING
+        """The detection at the last look that measured the band."""
 
     def push(self, samples: np.ndarray) -> list[Piece]:
         return [piece for step in self._scanner.push(samples) for piece in self._advance(step)]
@@ -217,10 +219,11 @@ class Follower:
             max(self.settled, run.start - margin), min(until, run.stop + margin)
         )
         room = self._scanner.room_round(run.track, run.start)
+        latest = run.track.latest_band or band
         if before and (
             before.is_line
             or before.has_amplitude_sidebands
-            or not before.box.resembles(band, tolerance)
+            or not self._measured_box.resembles(latest, tolerance)
         ):
             before = None
         like = before if self._trusted_looks else None
@@ -228,6 +231,7 @@ class Follower:
         if like:
             self._trusted_looks -= 1
         else:
+            self._measured_box = latest
             is_steady = look and before and look.band.resembles(before.band, tolerance)
             self._trusted_looks = thresholds.UNMEASURED_LOOKS if is_steady else 0
         return look
