@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from paralimr.engines import ReopeningEngine
 from paralimr.errors import ParalimrError
-from paralimr.model_file import DEFAULT_MODEL, Model, load_model
+from paralimr.listener import Listener
+from paralimr.model_file import DEFAULT_MODEL, Model
 from paralimr.recognition.idle_path import IdlePath
 from paralimr.recognition.raw_path import RawPath
 from paralimr.search_band import SearchBand, checked_band, search_limits
-from paralimr.stream import Clock, Settings
+from paralimr.stream import Settings
 from paralimr.stream.clock import checked_frequency, checked_rate
 from paralimr.verdict import Verdict
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from paralimr.recognition.tuned_path import TunedPath
 
 
-class Recognizer:
+class Recognizer(Listener[Verdict]):
     """Turns a stream of complex samples into verdicts, whose spans are in order and never overlap.
 
     How the stream is cut into calls never changes a verdict. Use it from one thread at a time.
@@ -53,43 +53,15 @@ class Recognizer:
     ) -> None:
         if emit not in ("change", "every"):
             raise ParalimrError(f'emit must be "change" or "every", not {emit!r}')
-        self._clock = Clock(checked_rate(sample_rate), checked_frequency(frequency))
-        self.position = 0
-        """The number of the next sample to be pushed."""
-        self.model = model if isinstance(model, Model) else load_model(model)
-        self.engine = ReopeningEngine(self.model, device, engine)
+        super().__init__(model, sample_rate, frequency, device, engine)
         self._changes_only = emit == "change"
         self.tuning = self.model.card.tuning if tune is None else bool(tune)
-        self._detector: ReopeningEngine | None = None
         self._band, self._is_real = _checked_band(band, self.tuning), is_real
         self._path = self._new_path()
 
     @property
-    def sample_rate(self) -> float:
-        return self._clock.sample_rate
-
-    @property
-    def frequency(self) -> float | None:
-        return self._clock.frequency
-
-    @property
     def settled(self) -> int:
-        """No verdict that is still to come starts before this sample."""
         return self._path.settled
-
-    def push(self, samples: np.ndarray) -> list[Verdict]:
-        """Take the next samples, which are not kept, and return the verdicts that they complete."""
-        samples = np.ascontiguousarray(samples, dtype=np.complex64)
-        if samples.ndim != 1:
-            raise ParalimrError(f"samples must be one-dimensional, not of shape {samples.shape}")
-        self.position += len(samples)
-        return self._in_real_units(self._path.push(samples))
-
-    def flush(self) -> list[Verdict]:
-        """Return the verdicts still owed. Pushing may go on; no verdict spans a flush."""
-        verdicts = self._in_real_units(self._path.flush())
-        self._path = self._new_path()
-        return verdicts
 
     def retune(
         self,
@@ -107,50 +79,24 @@ class Recognizer:
             )
         )
 
-    def apply(self, settings: Settings) -> list[Verdict]:
-        """Take these from the next sample on. Only a retune or a gap in time flushes."""
-        if not self._clock.is_break(self.position, settings):
-            self._clock.set(self.position, settings)
-            return []
-        search_limits(self._band, settings, self._is_real)  # may refuse
-        verdicts = self._in_real_units(self._path.flush())
-        self._clock.set(self.position, settings)
-        self._path = self._new_path()
-        return verdicts
-
-    def restart(self, settings: Settings, position: int = 0) -> None:
-        """Forget the stream, and begin another at sample number `position`."""
-        search_limits(self._band, settings, self._is_real)
-        self._clock = Clock(settings.sample_rate, settings.frequency)
-        self.skip_to(position)
-
     def skip(self, count: int) -> tuple[list[Verdict], int]:
-        """Pass over `count` samples unseen, still following the same signal.
-
-        Return the verdicts that were owed, and the first sample that is in none.
-        """
-        verdicts, start = self._in_real_units(self._path.flush()), self.settled
+        verdicts, start = self._flushed(), self.settled
         self.position += count
         self._path.resume_at(self.position)
         return verdicts, start
 
     def skip_to(self, position: int) -> None:
-        """Forget the samples that have no verdict yet, and go on from sample number `position`."""
         self.position = position
         self._path = self._new_path()
 
-    def take_over(self, other: "Recognizer") -> list[Verdict]:
-        """Go on with `other`'s stream, and return the verdicts that it still owed."""
-        verdicts = other.flush()
-        other.close()
-        self._clock = other._clock
-        self.skip_to(other.position)
-        return verdicts
+    def _pushed(self, samples: np.ndarray) -> list[Verdict]:
+        return self._in_real_units(self._path.push(samples))
 
-    def close(self) -> None:
-        """Give back the engine's threads and memory, until they are next needed."""
-        for engine in filter(None, (self.engine, self._detector)):
-            engine.close()
+    def _flushed(self) -> list[Verdict]:
+        return self._in_real_units(self._path.flush())
+
+    def _check(self, settings: Settings) -> None:
+        search_limits(self._band, settings, self._is_real)
 
     def _new_path(self) -> "RawPath | TunedPath | IdlePath":
         card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
@@ -159,11 +105,8 @@ class Recognizer:
         limits = search_limits(self._band, Settings(rate, self.frequency), self._is_real)
         if limits is None:
             return IdlePath(self.position)
-        # SciPy is slow to import.
-        from paralimr.detection.detector import open_detector
-        from paralimr.recognition.tuned_path import TunedPath
+        from paralimr.recognition.tuned_path import TunedPath  # SciPy is slow to import
 
-        self._detector = self._detector or open_detector()
         return TunedPath(
             card, self.engine, self._detector, changes_only, self.position, limits, rate
         )

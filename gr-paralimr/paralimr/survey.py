@@ -44,6 +44,7 @@ class Setup:
     ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     min_snr_db: float | None = None
     on_burst: Callable[[Burst], None] | None = None
+    dropped_tracks: int = 0
 
 
 class Survey:
@@ -112,6 +113,8 @@ class Survey:
     def _follow_tracker(self) -> list[Transmission]:
         """Take on its new tracks, and let go of those that it has merged or dropped."""
         alive, found = set(self.tracker.tracks), []
+        self.setup.dropped_tracks += self.tracker.dropped
+        self.tracker.dropped = 0
         for track in self.tracker.tracks:
             if track not in self._entries:
                 self._entries[track] = _Entry(Watch(track, Evidence(self.setup.card), self._rate))

@@ -161,6 +161,11 @@ LINE_CHANNEL_SAMPLES = 2400
 """A short carrier's channel is widened to hold this many: a window's worth, with a guard band."""
 LINE_CYCLES = 600
 """A bare carrier has no width, so it is tuned to make a look last this long."""
+TONE_SHARE = 0.3
+"""A signal whose power lies in this share of its band, or less, may be slow FSK."""
+MAX_DWELL_CYCLES, MIN_TONE_CHANGES = 40, 4
+"""Models are trained on FSK that stays on one side of its centre for up to this long. Slower keying
+is sped up, if it changes sides this often."""
 IMPULSE_SAMPLES = 40
 """Anything shorter is an impulse."""
 DC_CARRIER_SHARE = 0.1

@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from paralimr import NOISE, ParalimrError, Recognizer, Verdict, load_model
+from paralimr import NOISE, Recognizer, Verdict, load_model
 from paralimr.model_file import DEFAULT_MODEL
-from paralimr.recordings import Recording, open_recording, recognize
-from paralimr.recordings.annotations import annotating
+from paralimr.recordings import Recording, open_recording
 from paralimr.search_band import TypedBand
 from paralimr.spans import joined
 from paralimr_cli import options
+from paralimr_cli.outputs import listening
 from paralimr_cli.verdict_table import VerdictTable
 
 
@@ -58,23 +57,10 @@ def classify(
         device=options.device_for(recording, device),
         engine=engine,
     )
-    spectrogram = None
-    if plot:
-        from paralimr_cli.spectrogram import Spectrogram
-
-        spectrogram = Spectrogram(recording, plot)
-    with ExitStack() as stack:
-        signals: list[Verdict] = []
-        if annotate:
-            recording, signals = stack.enter_context(annotating(recording, annotate, search_band))
-        verdicts = recognize(recording, recognizer, spectrogram.add if spectrogram else None)
+    with listening(recording, recognizer, search_band, annotate, plot) as (verdicts, marked):
         for span in _printed(verdicts, recording, model.card.classes, as_json):
             if (annotate or plot) and span.label != NOISE:
-                signals.append(span)
-        if not recognizer.position:
-            raise ParalimrError(f"{recording.name} holds no samples")
-        if spectrogram:
-            spectrogram.save(signals)
+                marked.append(span)
 
 
 def _printed(

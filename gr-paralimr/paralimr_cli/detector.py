@@ -15,7 +15,7 @@ from paralimr_cli import options
 @click.option(
     "--frames",
     type=click.IntRange(1, 200_000),
-    default=90_000,
+    default=140_000,
     show_default=True,
     help="Of generated bands. Each takes 92 kB of disk and of memory.",
 )

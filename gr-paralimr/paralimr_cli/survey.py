@@ -3,21 +3,20 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from paralimr import ParalimrError, Surveyor, Transmission, load_model
 from paralimr.model_file import DEFAULT_MODEL
-from paralimr.recordings import Recording, open_recording, recognize
-from paralimr.recordings.annotations import annotating
+from paralimr.recordings import Recording, open_recording
 from paralimr.recordings.extracts import Extracts
 from paralimr.recordings.folders import recordings_in, stem_of
 from paralimr.recordings.sigmf_reader import META
 from paralimr.search_band import TypedBand
 from paralimr.thresholds import MAX_TRACKS
 from paralimr_cli import options
+from paralimr_cli.outputs import listening
 from paralimr_cli.survey_table import SurveyTable
 
 
@@ -120,23 +119,11 @@ def _surveyed(
     plot: Path | None,
 ) -> Iterator[Transmission]:
     """Each transmission as it ends. The annotations and the picture are written after the last."""
-    spectrogram = None
-    if plot:
-        from paralimr_cli.spectrogram import Spectrogram
-
-        spectrogram = Spectrogram(recording, plot)
-    with ExitStack() as stack:
-        kept: list[Transmission] = []
-        if annotate:
-            recording, kept = stack.enter_context(annotating(recording, annotate, search))
-        for found in recognize(recording, surveyor, spectrogram.add if spectrogram else None):
+    with listening(recording, surveyor, search, annotate, plot) as (transmissions, marked):
+        for found in transmissions:
             if found.state == "closed":
-                kept += [found] if annotate or plot else []
+                marked += [found] if annotate or plot else []
                 yield found
-        if not surveyor.position:
-            raise ParalimrError(f"{recording.name} holds no samples")
-        if spectrogram:
-            spectrogram.save(kept)
     if dropped := surveyor.dropped_tracks:
         click.echo(
             f"paralimr: over {MAX_TRACKS:,} signals were on at once in {recording.name}, so the "

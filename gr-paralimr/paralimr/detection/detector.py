@@ -1,6 +1,5 @@
 """The bundled detector: from frames of samples to a box round each signal."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,10 +7,11 @@ import numpy as np
 from scipy import special
 
 from paralimr import thresholds
+from paralimr.detection import tiles
 from paralimr.detection.change import ChangeTest
 from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_CENTRES, CELL_STRIDES, MIN_WIDTH_BINS, OUTPUTS
-from paralimr.detection.spectrograms import FEATURES, FRAME, SIZES, Analyser, Spectrograms
+from paralimr.detection.spectrograms import FEATURES, FRAME, Analyser, Spectrograms
 from paralimr.dsp.band import Band
 from paralimr.dsp.bursts import bursts_in
 from paralimr.engines import Engine, ReopeningEngine
@@ -19,8 +19,6 @@ from paralimr.model_card import ModelCard
 from paralimr.model_file import BUNDLED_FOLDER, Model
 
 DETECTOR_PATH = BUNDLED_FOLDER / "detector.onnx"
-TILE_MARGIN = 512
-"""Bins at each end of a tile of the zoomed spectrum that are only there as context."""
 
 
 class Detection(NamedTuple):
@@ -55,11 +53,6 @@ def open_detector(path: Path = DETECTOR_PATH) -> ReopeningEngine:
     return ReopeningEngine(Model(path, card, b"", path.read_bytes()), "cpu", "auto")
 
 
-def packed(features: Sequence[np.ndarray]) -> np.ndarray:
-    """One frame's features in a row, each bin's channels together."""
-    return np.concatenate([level.T.ravel() for level in features])
-
-
 class Detector:
     """Takes a stream's steps in order. A step is a frame, or `zoom` frames."""
 
@@ -88,9 +81,6 @@ class _Pass:
         self._analyser, self._change = Analyser(zoom), ChangeTest(zoom)
         self._last: list[Detection] = []
 
-    def _rows(self, seen: Spectrograms) -> list[np.ndarray]:
-        raise NotImplementedError
-
     def _read(
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
     ) -> list[Detection]:
@@ -103,7 +93,7 @@ class _Pass:
             None if is_same else self._analyser.analyse(frame)
             for frame, is_same in zip(frames, unchanged, strict=True)
         ]
-        rows = [self._rows(seen) if seen else [] for seen in analysed]
+        rows = [tiles.tiles_of(seen.features) if seen else [] for seen in analysed]
         planes = np.array([row for own in rows for row in own], np.float32).reshape(
             -1, FEATURES // 2, 2
         )
@@ -130,9 +120,6 @@ class _WholeBand(_Pass):
         super().__init__(engine, zoom)
         self._floor = FloorTest()
 
-    def _rows(self, seen: Spectrograms) -> list[np.ndarray]:
-        return [packed(seen.features)]
-
     def _read(
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
     ) -> list[Detection]:
@@ -152,19 +139,7 @@ class _Tiles(_Pass):
 
     def __init__(self, engine: Engine, zoom: int) -> None:
         super().__init__(engine, zoom)
-        self._bins = zoom * BINS
-        self._firsts = range(-TILE_MARGIN, self._bins - TILE_MARGIN, BINS - 2 * TILE_MARGIN)
-
-    def _rows(self, seen: Spectrograms) -> list[np.ndarray]:
-        return [
-            packed(
-                [
-                    level.take(np.arange(size) + first * size // BINS, axis=1, mode="wrap")
-                    for level, size in zip(seen.features, SIZES, strict=True)
-                ]
-            )
-            for first in self._firsts
-        ]
+        self._bins, self._firsts = zoom * BINS, tiles.first_bins(zoom)
 
     def _read(
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
@@ -172,7 +147,7 @@ class _Tiles(_Pass):
         boxes = []
         for first, own in zip(self._firsts, map(_boxes, cells), strict=True):
             # A signal on the border of two tiles may seem to each to be the other's.
-            own = own[np.abs(own[:, 1] - BINS / 2) < (BINS - TILE_MARGIN) / 2]
+            own = own[np.abs(own[:, 1] - BINS / 2) < (BINS - tiles.MARGIN) / 2]
             own[:, 1] += first
             boxes.append(own[(own[:, 1] >= 0) & (own[:, 1] < self._bins)])
         narrow = np.concatenate(boxes)

@@ -117,6 +117,11 @@ class PowerSpectrum:
         )
         return self.band(first, end), bool(is_sharp and not has_sidebands), carrier
 
+    def filled_share(self, band: Band) -> float:
+        """1 where the spectrum is flat across `band`, and little where it is a few tones."""
+        own = self.powers[slice(*self.bins_of(band))]
+        return float(own.mean() ** 2 / np.square(own).mean()) if len(own) else 1.0
+
     def _edge_level(self, floor: float) -> float:
         contrast = max(
             thresholds.HUMP_EDGE_CONTRAST, 1 + thresholds.HUMP_EDGE_DEVIATIONS * self.spread

@@ -19,6 +19,7 @@ from paralimr.dsp.band import Band
 from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
 from paralimr.dsp.humps import LINE_BINS, MIN_BINS, Hump, PowerSpectrum
 from paralimr.dsp.sidebands import find_sidebands
+from paralimr.dsp.slow_tones import sped_up, speed_up_for
 from paralimr.dsp.spectrum import Spectrum, power_of, tone
 from paralimr.model_card import ModelCard
 
@@ -37,6 +38,7 @@ class Look:
     snr_db: float | None
     is_line: bool
     is_keyed: bool
+    is_tones: bool
     has_amplitude_sidebands: bool
     tuned: np.ndarray
     """Centred and resampled, gaps and all."""
@@ -101,6 +103,7 @@ class _Measure(NamedTuple):
     carrier: Band | None = None
     has_amplitude_sidebands: bool = False
     loud_span: tuple[float, float] = (0, 1)
+    is_tones: bool = False
 
 
 def look_at(
@@ -127,9 +130,11 @@ def look_at(
     spectrum = Spectrum(samples)
     if like:
         density = like.noise_density * channel.rate / peak**2
-        measure = _Measure(channel.inside(like.band), like.power / peak**2, density)
+        measure = _Measure(
+            channel.inside(like.band), like.power / peak**2, density, is_tones=like.is_tones
+        )
     else:
-        measure = _with_faint_sidebands(samples, _measured(spectrum, inside, room, flat), room)
+        measure = _with_faint_sidebands(spectrum, _measured(spectrum, inside, room, flat), room)
     band, is_line = measure.band, measure.is_line
 
     least_cycles = thresholds.LINE_CYCLES if is_line else thresholds.MIN_BURST_CYCLES
@@ -144,13 +149,10 @@ def look_at(
         bursts = [(a * len(tuned) // before, b * len(tuned) // before) for a, b in bursts]
     snr = measure.power / (measure.noise_density * max(band.width, width * is_line) + 1e-300)
     snr_db = float(10 * np.log10(snr)) if snr > 0 else np.inf
-    rate, spans = (
-        channel.rate * len(tuned) / count,
-        _window_spans(bursts, window),
-    )
-    windows = np.zeros((len(spans), window), np.complex64)
-    for row, (start, end) in zip(windows, spans, strict=True):
-        row[: end - start] = tuned[start:end]
+    rate = channel.rate * len(tuned) / count
+    first, end = max(bursts, key=lambda burst: burst[1] - burst[0])
+    speed_up = speed_up_for(tuned[first:end], 1 / occupancy) if measure.is_tones else 1
+    windows, spans = _windows(tuned, bursts, window, speed_up)
     return Look(
         box=box,
         band=Band(*(channel.centre + edge * channel.rate for edge in band)),
@@ -160,6 +162,7 @@ def look_at(
         snr_db=snr_db if snr_db < thresholds.MAX_SNR_DB else None,
         is_line=is_line,
         is_keyed=is_keyed,
+        is_tones=measure.is_tones,
         has_amplitude_sidebands=measure.has_amplitude_sidebands,
         tuned=tuned,
         rate=rate,
@@ -233,14 +236,18 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure
             measure.noise_density or floor / powers.bin_width,
         )
         is_line = is_line and is_steady(band)
-        measure = _Measure(band, power, density, is_line, carrier, loud_span=powers.loud_span)
+        is_tones = powers.filled_share(band) < thresholds.TONE_SHARE
+        measure = _Measure(
+            band, power, density, is_line, carrier, loud_span=powers.loud_span, is_tones=is_tones
+        )
 
 
-def _with_faint_sidebands(samples: np.ndarray, measure: _Measure, room: Band) -> _Measure:
-    start, end = (int(share * len(samples)) for share in measure.loud_span)
+def _with_faint_sidebands(spectrum: Spectrum, measure: _Measure, room: Band) -> _Measure:
+    start, end = (int(share * len(spectrum)) for share in measure.loud_span)
     if measure.carrier is None or end - start < thresholds.IMPULSE_SAMPLES:
         return measure
-    spectrum = Spectrum(samples[start:end])  # its own start and end would pass for sidebands
+    if end - start < len(spectrum):  # its own start and end would pass for sidebands
+        spectrum = Spectrum(spectrum.samples[start:end])
     carrier = spectrum.peak_within(measure.carrier)
     least = max(measure.band.width, thresholds.MIN_BURST_CYCLES / len(spectrum))
     least = max(least, measure.is_line * room.width / thresholds.SIDEBAND_REACH)
@@ -284,6 +291,18 @@ def _tuned(
     return samples, trimmed(
         find_bursts(samples, 1 / occupancy, noise_power), samples, 1 / occupancy
     )
+
+
+def _windows(
+    tuned: np.ndarray, bursts: list[tuple[int, int]], window: int, speed_up: int
+) -> tuple[np.ndarray, list[tuple[int, int]]]:
+    """With the span of tuned samples that each was made from."""
+    spans = _window_spans(bursts, speed_up * window)
+    windows = np.zeros((len(spans), window), np.complex64)
+    for row, (start, end) in zip(windows, spans, strict=True):
+        own = sped_up(tuned[start:end], speed_up) if speed_up > 1 else tuned[start:end]
+        row[: len(own)] = own
+    return windows, spans
 
 
 def _window_spans(bursts: list[tuple[int, int]], window: int) -> list[tuple[int, int]]:

@@ -1,18 +1,27 @@
 """Generated frames as the runtime analyses them, kept on disk in shards."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from paralimr import thresholds
 from paralimr.atomic import replacing
-from paralimr.detection.detector import packed
+from paralimr.detection import tiles
+from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
+from paralimr.dsp.band import Band, wrapped
+from paralimr_training.detector.targets import HIDDEN_DEFLECTION, PLAIN_DEFLECTION
 from paralimr_training.progress import counted
 from paralimr_training.synthesis.bands.scenes import make_band
+from paralimr_training.synthesis.bands.stations import Box
 from paralimr_training.synthesis.parallel import in_parallel
 
 SHARD_FRAMES = 500
+OPTIONAL_DEFLECTION = (HIDDEN_DEFLECTION + PLAIN_DEFLECTION) / 2
+ZOOMED_SHARE = 0.025
+"""Of scenes. Each gives so many tiles that these are about a sixth of the frames."""
 
 
 class Shard(NamedTuple):
@@ -27,13 +36,32 @@ def make_shard(seed: int, number: int, frame_count: int = SHARD_FRAMES) -> Shard
     features: list[np.ndarray] = []
     boxes: list[tuple[float, ...]] = []
     while len(features) < frame_count:
-        scene, analyser = make_band(rng), Analyser()
-        for frame, start in enumerate(range(0, len(scene.samples), FRAME)):
-            seen = analyser.analyse(scene.samples[start : start + FRAME])
-            if seen and len(features) < frame_count:
-                boxes += [(len(features), *box[1:]) for box in scene.boxes if box.frame == frame]
-                features.append(packed(seen.features).astype(np.float16))
+        zoom = thresholds.ZOOM if rng.random() < ZOOMED_SHARE else 1
+        scene, analyser = make_band(rng, zoom=zoom), Analyser(zoom)
+        for frame, start in enumerate(range(0, len(scene.samples), zoom * FRAME)):
+            if not (seen := analyser.analyse(scene.samples[start : start + zoom * FRAME])):
+                continue
+            own = [box for box in scene.boxes if box.frame == frame]
+            for first, tile in zip(
+                tiles.first_bins(zoom), tiles.tiles_of(seen.features), strict=True
+            ):
+                if len(features) < frame_count:
+                    inside = _in_tile(own, first, zoom) if zoom > 1 else own
+                    boxes += [(len(features), *box[1:]) for box in inside]
+                    features.append(tile.astype(np.float16))
     return Shard(np.array(features), np.array(boxes, np.float32).reshape(-1, 6))
+
+
+def _in_tile(boxes: list[Box], first_bin: int, zoom: int) -> Iterator[Box]:
+    """In the tile's own frequencies. What is the first pass's to find need not be found here."""
+    middle, widest = (first_bin / BINS + 0.5) / zoom - 0.5, 2 * thresholds.ZOOMED_WIDTH
+    for box in boxes:
+        whole = Band.around(zoom * wrapped(box.centre - middle), zoom * box.width)
+        part = Band(max(whole.low, -0.5), min(whole.high, 0.5))
+        most = np.inf if part == whole and box.width < widest else OPTIONAL_DEFLECTION
+        if part.width > 0:
+            deflection = min(box.deflection, most)
+            yield box._replace(centre=part.centre, width=part.width, deflection=deflection)
 
 
 def _write_shard(path: Path, seed: int, number: int, frame_count: int) -> None:

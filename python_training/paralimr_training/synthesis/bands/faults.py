@@ -10,7 +10,7 @@ from paralimr_training.synthesis.live.emission import log_uniform, pick, wander
 FREQUENCIES = np.arange(BINS) / BINS - 0.5
 
 
-def passband(rng: np.random.Generator, is_audio: bool) -> np.ndarray:
+def passband(rng: np.random.Generator, is_audio: bool, is_wide: bool) -> np.ndarray:
     """The filter's power gain by bin: flat, rounded, or cut off well inside the band."""
     if is_audio:
         top = pick(rng, (log_uniform(rng, 0.05, 0.4), rng.uniform(0.4, 0.6)), (2, 1))
@@ -21,7 +21,8 @@ def passband(rng: np.random.Generator, is_audio: bool) -> np.ndarray:
         gain *= (1 + places / top * 4) ** rng.normal(-0.5, 1.2)
         gain *= np.exp(rng.uniform(0, 0.5) * wander(rng, BINS, rng.uniform(1, 3) / top))
     else:
-        width = pick(rng, (9, rng.uniform(0.75, 1.05), log_uniform(rng, 0.06, 0.75)), (3, 4.5, 3))
+        widths = (9, rng.uniform(0.75, 1.05), log_uniform(rng, 0.06, 0.75))
+        width = pick(rng, widths, (3, 4.5, 0.5 if is_wide else 3))
         centre = rng.normal(0, 0.1 * width * max(0, 1 - width)) * rng.integers(2)
         places = np.abs(2 * (FREQUENCIES - centre) / width)
         if width < 0.9 and rng.random() < 0.3:  # a recursive filter, which falls to nothing
@@ -65,6 +66,12 @@ def interference(rng: np.random.Generator, length: int) -> np.ndarray:
             crash = samples[start : start + int(log_uniform(rng, 1, longest + 1))]
             decay = np.exp(-np.linspace(0, rng.uniform(0, 6), len(crash)))
             crash += level * rng.uniform(0.2, 1) * decay * pulses.white_noise(rng, len(crash))
+    if rng.random() < 0.07:  # lightning, whose strokes run together into a rumble
+        for start in rng.integers(length, size=rng.integers(1, 3 + length // 20_000)):
+            rumble = samples[start : start + int(log_uniform(rng, 1500, 40_000))]
+            strokes = wander(rng, len(rumble), len(rumble) / log_uniform(rng, 15, 400) + 1)
+            envelope = np.exp(rng.uniform(0.6, 1.5) * strokes) * np.hanning(len(rumble)) ** 0.5
+            rumble += log_uniform(rng, 0.3, 6) * envelope * pulses.white_noise(rng, len(rumble))
     if rng.random() < 0.04:
         kicks = np.zeros(len(samples), np.complex64)
         kicks[np.arange(0, len(samples) - 1, log_uniform(rng, 100, 5000)).astype(int)] = 1
@@ -97,7 +104,8 @@ def with_mixer_faults(rng: np.random.Generator, samples: np.ndarray) -> np.ndarr
         samples += offset
         change = pick(rng, ("none", "wander", "steps"), (5, 2.5, 1.5))
         if change == "wander":
-            turns, count = log_uniform(rng, 0.5, 40), len(samples)
+            count = len(samples)
+            turns = log_uniform(rng, 0.5, 8 + count / 8000)
             drift = wander(rng, count, turns) + 1j * wander(rng, count, turns)
             samples += offset * log_uniform(rng, 0.003, 0.3) * drift
         elif change == "steps":

@@ -30,14 +30,18 @@ class _Place(NamedTuple):
     stop: int
 
 
-def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0) -> BandScene:
-    frames, is_audio = frames or pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1)), rng.random() < 0.26
-    length, gain = frames * FRAME, faults.passband(rng, is_audio)
+def make_band(
+    rng: np.random.Generator, is_empty: bool = False, frames: int = 0, zoom: int = 1
+) -> BandScene:
+    """With `zoom`, each frame is that many times longer, and signals may be that much narrower."""
+    frames = frames or pick(rng, (1, 2, 4, 8), (4, 3, 2.5, 1) if zoom == 1 else (4, 3, 0.5, 0))
+    is_audio = zoom == 1 and rng.random() < 0.24
+    length, gain = frames * zoom * FRAME, faults.passband(rng, is_audio, zoom > 1)
     density = np.ones(BINS) if is_audio else faults.floor_density(rng)
     last_floor = faults.floor_after(rng, gain, is_audio)
     passed = faults.FREQUENCIES[gain > 0.15]
-    planner = _Planner(rng, frames, passed[0], passed[-1])
-    on_air = [] if is_empty or rng.random() < 0.1 else list(planner.stations())
+    planner = _Planner(rng, frames * zoom, zoom, passed[0], passed[-1])
+    on_air = [] if is_empty or rng.random() < 0.14 else list(planner.stations())
 
     bins = _noise_spectrum(rng, density, length)
     wraps = not is_audio and rng.random() < 0.3
@@ -56,11 +60,11 @@ def make_band(rng: np.random.Generator, is_empty: bool = False, frames: int = 0)
         samples.imag = 0
     floor = gain * (density + np.var(interference)) + last_floor + np.var(samples - clean)
     samples = faults.with_dropouts(rng, samples)
-    boxes = [box for s in on_air for box in stations.boxes_of(s, frames, gain / floor)]
+    boxes = [box for s in on_air for box in stations.boxes_of(s, frames, gain / floor, zoom)]
     if is_audio:
         boxes += [box._replace(centre=-box.centre) for box in boxes]
     if frames <= 2 and rng.random() < 0.4:  # a recording that ends in mid-frame
-        samples, boxes = _cut_short(samples, boxes, log_uniform(rng, 0.03, 1))
+        samples, boxes = _cut_short(samples, boxes, zoom * FRAME, log_uniform(rng, 0.03, 1))
     return BandScene(samples, boxes, is_audio)
 
 
@@ -73,49 +77,62 @@ def _from_spectrum(bins: np.ndarray) -> np.ndarray:
     return fft.ifft(fft.ifftshift(bins), norm="forward")
 
 
-def _cut_short(samples: np.ndarray, boxes: list[Box], share: float) -> tuple[np.ndarray, list[Box]]:
-    last = len(samples) // FRAME - 1
+def _cut_short(
+    samples: np.ndarray, boxes: list[Box], frame_length: int, share: float
+) -> tuple[np.ndarray, list[Box]]:
+    last = len(samples) // frame_length - 1
     kept = [box for box in boxes if box.frame < last]
     for box in boxes:
         if box.frame == last and box.start < share:
             stop = min(box.stop, share)
             seen = (stop - box.start) / (box.stop - box.start)
             kept.append(box._replace(stop=stop, deflection=box.deflection * seen**0.5))
-    return samples[: int((last + share) * FRAME)], kept
+    return samples[: int((last + share) * frame_length)], kept
 
 
 class _Planner:
     """Places stations so that none lies on another, though they may be close on both axes."""
 
-    def __init__(self, rng: np.random.Generator, frames: int, low: float, high: float) -> None:
+    def __init__(
+        self, rng: np.random.Generator, frames: int, zoom: int, low: float, high: float
+    ) -> None:
         self._rng, self._frames, self._low, self._high = rng, frames, low, high
-        self._length = frames * FRAME
+        self._length, self._zoom, self._bin = frames * FRAME, zoom, 1 / BINS / zoom
         self._taken: list[_Place] = []
         self._loudest = pick(rng, (15, 25, 35, 50, 62), (1.5, 2, 3, 2.5, 1))
 
     def stations(self) -> Iterator[Station]:
         rng, span = self._rng, self._high - self._low
         if rng.random() < 0.5:  # the user has tuned to one signal
-            width = span * pick(rng, (log_uniform(rng, 0.01, 0.5), rng.uniform(0.4, 1.05)), (2, 1))
-            middle = (self._low + self._high) / 2
-            centre = middle + rng.normal(0, 0.1 * abs(span - width)) * (rng.random() < 0.7)
+            shares = (
+                log_uniform(rng, 3e-4, 0.01),
+                log_uniform(rng, 0.01, 0.5),
+                rng.uniform(0.4, 1.05),
+            )
+            width, middle = span * pick(rng, shares, (0.9, 2, 1.3)), (self._low + self._high) / 2
+            off_tune = pick(rng, (0, 0.3 * width, 0.1 * abs(span - width)), (2, 1.5, 4))
+            centre = middle * (width > 0.01 or self._low > 0) + rng.normal(0, off_tune)
             yield from self._one(width, centre, louder=8)
             for side in (-1, 1) if width < span / 3 and rng.random() < 0.3 else ():
                 other = width * log_uniform(rng, 0.5, 2)
                 yield from self._one(other, centre + side * (width + other) * rng.uniform(0.63, 1))
-            if rng.random() < 0.5:
+            if rng.random() < 0.5 / self._zoom:
                 return
         elif rng.random() < 0.04:
             yield from self._transponders()
             return
-        if rng.random() < 0.25:
-            yield from self._grid()
+        for _ in range(self._zoom):
+            if rng.random() < 0.25:
+                yield from self._grid()
+        if rng.random() < 0.06:
+            yield from self._talkers()
         if rng.random() < 0.08:
             yield from self._hopper()
         if rng.random() < 0.25:
             for _ in range(int(log_uniform(rng, 1, 25))):  # spurs, which are carriers like any
                 yield from self._one(1e-4, transmitter=waveforms.carrier, is_steady=True)
-        widths = [span * log_uniform(rng, 1e-4, 0.5) for _ in range(int(log_uniform(rng, 1, 24)))]
+        count = int(log_uniform(rng, 1, 24) * self._zoom**0.7)
+        widths = [span * log_uniform(rng, 1e-4 / self._zoom, 0.5) for _ in range(count)]
         for width in sorted(widths, reverse=True):
             yield from self._one(width)
 
@@ -135,7 +152,7 @@ class _Planner:
         return emission
 
     def _claim(self, centre: float, width: float, spans: list[tuple[int, int]]) -> bool:
-        reach = 0.62 * width + 1.2 / BINS
+        reach = 0.62 * width + 1.2 * self._bin
         if not spans or len(self._taken) >= MAX_STATIONS:
             return False
         new = _Place(centre - reach, centre + reach, spans[0][0], spans[-1][1])
@@ -143,7 +160,7 @@ class _Planner:
             if old.low < new.high and new.low < old.high:
                 # In one frame, signals of like bands cannot be told apart by their times.
                 widths = sorted([old.high - old.low, new.high - new.low])
-                unit = FRAME if widths[1] < 2 * widths[0] else 1
+                unit = self._zoom * FRAME if widths[1] < 2 * widths[0] else 1
                 if old.start // unit <= new.stop // unit and new.start // unit <= old.stop // unit:
                     return False
         self._taken.append(new)
@@ -164,10 +181,13 @@ class _Planner:
             centre = rng.uniform(self._low + width / 3, self._high - width / 3)
             if self._taken and rng.random() < 0.25:  # right beside another
                 other, side = self._taken[rng.integers(len(self._taken))], rng.choice([-1, 1])
-                centre = other[int(side > 0)] + side * (width + 2 / BINS) * rng.uniform(0.63, 1.5)
+                centre = other[int(side > 0)] + side * (width + 2 * self._bin) * rng.uniform(
+                    0.63, 1.5
+                )
         # A steady line at the centre is a DC offset, and steady noise there the receiver's filter.
-        is_dc = abs(centre) < 4 / BINS and width < 4 / BINS
         is_gaussian = transmitter in (waveforms.noise_like, digital.ofdm)
+        is_line = is_gaussian or transmitter in (waveforms.carrier, waveforms.morse)
+        is_dc = abs(centre) < 2 * self._bin and width < (4 if is_line else 1.5) * self._bin
         is_floor = is_gaussian and width > 0.7 * (self._high - self._low) and len(spans) == 1
         is_fit = self._low < centre < self._high and not is_dc and not is_floor
         if is_fit and self._claim(centre, width, spans):
@@ -177,7 +197,7 @@ class _Planner:
     def _grid(self) -> Iterator[Station]:
         """Neighbours on a channel plan, which often share a kind, a level and a start."""
         rng, span = self._rng, self._high - self._low
-        spacing = min(log_uniform(rng, 5 / BINS, 0.25), span / 2)
+        spacing = min(log_uniform(rng, 5 * self._bin, 0.25 / self._zoom), span / 2)
         count = int(min(log_uniform(rng, 2, 40 if self._frames > 2 else 400), span / spacing))
         first = rng.uniform(self._low, self._high - count * spacing + 1e-9) + spacing / 2
         width = spacing * rng.uniform(0.4, 0.8)
@@ -189,10 +209,17 @@ class _Planner:
         )
         for centre in first + spacing * np.arange(count):
             spans = shared or stations.keying(rng, self._length, width)
-            if rng.random() < 0.9 and self._claim(centre, 0.8 * width - 2 / BINS, spans):
+            if rng.random() < 0.9 and self._claim(centre, 0.8 * width - 2 * self._bin, spans):
                 emission = emissions[rng.integers(len(emissions))]
                 snr_db = level + spread * rng.uniform(-1, 1)
                 yield stations.on_the_air(rng, emission, spans, self._frames, centre, width, snr_db)
+
+    def _talkers(self) -> Iterator[Station]:
+        """A slice of short wave: a few stations in conversation, each a good part of the band."""
+        rng = self._rng
+        width = (self._high - self._low) * log_uniform(rng, 0.02, 0.2)
+        for _ in range(rng.integers(1, 6)):
+            yield from self._one(width, transmitter=waveforms.spoken_ssb)
 
     def _transponders(self) -> Iterator[Station]:
         """Rare, short bursts of keying that is about as fast as the sample rate."""

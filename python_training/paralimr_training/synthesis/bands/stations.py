@@ -118,11 +118,13 @@ def add_to_spectrum(station: Station, bins: np.ndarray, wraps: bool) -> None:
             bins[low:high] += own[low - start : high - start]
 
 
-def boxes_of(station: Station, frames: int, response: np.ndarray) -> list[Box]:
+def boxes_of(station: Station, frames: int, response: np.ndarray, zoom: int) -> list[Box]:
     """As much of it as rises out of the noise, in each frame and those that are remembered.
 
     `response` is the share of a signal that the receiver leaves over its own floor, by bin.
+    With `zoom`, a frame is that many times longer.
     """
+    length = zoom * FRAME
     rows, on = station.samples.reshape(frames, -1), station.is_on.reshape(frames, -1)
     size = rows.shape[1]
     pool = -(-size // min(size, TRUTH_BINS))
@@ -130,16 +132,16 @@ def boxes_of(station: Station, frames: int, response: np.ndarray) -> list[Box]:
     taper = np.minimum(1, np.minimum(np.arange(size) + 1, size - np.arange(size)) / (size / 16))
     powers = np.abs(fft.fftshift(fft.fft(rows * taper.astype(np.float32), norm="forward"), 1)) ** 2
     powers = np.add.reduceat(powers, np.arange(0, size, pool), axis=1)
-    edges = station.centre + (np.arange(powers.shape[1] + 1) * pool - size // 2 - 0.5) / FRAME
+    edges = station.centre + (np.arange(powers.shape[1] + 1) * pool - size // 2 - 0.5) / length
     middles = (edges[1:] + edges[:-1]) / 2
     powers *= np.interp((middles + 0.5) * BINS, np.arange(BINS), response, 0, 0)
-    boxes, shares, noise = [], on.mean(axis=1), pool / FRAME
+    boxes, shares, noise = [], on.mean(axis=1), pool / length
     for frame in np.flatnonzero(shares).tolist():
         seen = slice(max(0, frame - MEMORY_FRAMES), frame + 1)
         low, high = _visible_band(powers[seen].sum(axis=0) / shares[seen].sum(), edges, noise)
-        width = max(high - low, MIN_WIDTH_BINS / BINS)
-        cycles = max(width * FRAME * shares[frame], 8)
-        deflection = powers[frame].sum() * FRAME / cycles**0.5
+        width = max(high - low, MIN_WIDTH_BINS / BINS / zoom)
+        cycles = max(width * length * shares[frame], 8)
+        deflection = powers[frame].sum() * length / cycles**0.5
         start, stop = np.flatnonzero(on[frame])[[0, -1]] / size
         boxes.append(Box(frame, (low + high) / 2, width, start, stop + 1 / size, deflection))
     return boxes

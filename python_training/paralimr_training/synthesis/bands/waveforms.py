@@ -49,6 +49,21 @@ def wide_slow_fsk(rng: np.random.Generator, cycles: int) -> Emission:
     return Emission(pulses.frequency_modulate(2 * np.pi * 0.24 * levels), 0.25)
 
 
+def many_tones(rng: np.random.Generator, cycles: int) -> Emission:
+    order = pick(rng, (8, 16, 32, 64), (4, 2, 1, 0.5))
+    return digital.shift_keyed(rng, cycles, order, pick(rng, (0.5, 1, 2), (1, 3, 2)), 0.2)
+
+
+def pulse_groups(rng: np.random.Generator, cycles: int) -> Emission:
+    """A radar's or a navigation chain's: a few pulses, and then a long wait."""
+    spacing, count = int(log_uniform(rng, 3, 30)), int(rng.integers(1, 10))
+    period = spacing * int(count + log_uniform(rng, 2, 60))
+    places = np.arange(max(cycles, 2 * period))
+    is_pulse = (places % spacing == 0) & (places % period < count * spacing)
+    keyed = np.repeat(is_pulse * rng.choice([-1, 1], len(places)), 6).astype(np.complex64)
+    return Emission(low_passed(keyed, 0.09, rng.uniform(1.5, 6)), 1 / 6)
+
+
 def chirps(rng: np.random.Generator, cycles: int) -> Emission:
     chips = 2 ** int(rng.integers(5, 12))
     shifts = rng.random((cycles // chips + 2, 1)) * (rng.random() < 0.7)
@@ -107,8 +122,10 @@ _KINDS: dict[Transmitter, float] = {
     spoken_ssb: 1.5,
     spoken_fm: 1.5,
     wide_slow_fsk: 1.0,
-    _rectangular: 0.7,
-    chirps: 0.8,
+    many_tones: 0.8,
+    pulse_groups: 0.4,
+    _rectangular: 0.9,
+    chirps: 1.0,
     noise_like: 0.5,
     sparse_ofdm: 0.4,
 }
