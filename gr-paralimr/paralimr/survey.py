@@ -4,6 +4,7 @@ samples → spectrograms → detect → track → extract → fine-tune → engi
 """
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import Evidence, probabilities_of
+from paralimr.recognition.joining import goes_on_from, is_part_of_another
 from paralimr.recognition.tuning import look_at_track, occupancy_for
 from paralimr.recognition.watch import Watch
 from paralimr.transmission import Burst, Transmission
@@ -30,6 +32,8 @@ class _Entry:
     watch: Watch
     id: int | None = None
     announced: str | None = None
+    is_part: bool = False
+    """Of another transmission, as far as its last look could tell."""
     slices: list[Slice] = field(default_factory=list)
     """Not yet handed over, where samples are wanted."""
     kept_band: Band | None = None
@@ -108,7 +112,13 @@ class Survey:
         ]
         found += self._look([entry for entry in ending if entry.watch.is_due(True)], True)
         found += self._look([e for e in self._entries.values() if e.watch.is_due(False)], False)
-        return found + (self._close(self.tracker.silent(step.stop)) if silent else [])
+        if not silent:
+            return found
+        unnamed = [track for track, e in self._entries.items() if not e.watch.evidence.looks]
+        ended = self.tracker.silent(step.stop)
+        going_on = [track for track in unnamed if track.stop == step.stop]
+        waiting = {earlier for earlier, _ in self.tracker.successions(ended, going_on)}
+        return found + self._close([track for track in ended if track not in waiting])
 
     def _follow_tracker(self) -> list[Transmission]:
         """Take on its new tracks, and let go of those that it has merged or dropped."""
@@ -147,12 +157,36 @@ class Survey:
                 looks.append((entry, look))
         found, seen = [], probabilities_of([look for _, look in looks], self.setup.classifier, card)
         for (entry, look), own in zip(looks, seen, strict=True):
-            entry.watch.evidence.add(look, own, entry.watch.has_gaps)
-            entry.watch.looked()
+            entry.watch.add(look, own)
+        unannounced = [entry.watch.track for entry, _ in looks if entry.id is None]
+        earlier_of = defaultdict(list)
+        for earlier, later in self.tracker.successions(self.tracker.tracks, unannounced):
+            earlier_of[later].append(earlier)
+        for (entry, look), own in zip(looks, seen, strict=True):
+            if whole := self._joined(entry, earlier_of[entry.watch.track]):
+                entry = whole
+                entry.watch.add(look, own)
+            entry.is_part = self._is_part(entry)
+            if entry.id is None and is_ending and entry.watch.is_bare and entry.watch.is_brief:
+                continue  # it may yet prove to be the first syllable or pulse of something
             if (described := self._described(entry, "open")) and described.label != entry.announced:
                 entry.announced = described.label
                 found.append(described)
         return found
+
+    def _is_part(self, entry: _Entry) -> bool:
+        watches = (other.watch for other in self._entries.values())
+        return entry.id is None and is_part_of_another(entry.watch, watches)
+
+    def _joined(self, entry: _Entry, earlier: list[Track]) -> _Entry | None:
+        """The entry that has taken it in, if it is more of one of `earlier`."""
+        for whole in filter(None, map(self._entries.get, earlier)):
+            if goes_on_from(entry.watch, whole.watch):
+                whole.watch.track.go_on_as(entry.watch.track)
+                self.tracker.close([entry.watch.track])
+                del self._entries[entry.watch.track]
+                return whole
+        return None
 
     def _described(self, entry: _Entry, state: str) -> Transmission | None:
         """None for a false alarm, or a signal that is weaker than was asked for."""
@@ -162,7 +196,7 @@ class Survey:
             is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
             is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
             is_convincing = label != NOISE and (is_named or is_strong)
-            if not is_convincing and track.probability < thresholds.SURE_PROBABILITY:
+            if entry.is_part or not (is_convincing or track.is_sure):
                 return None
             least = self.setup.min_snr_db
             if least is not None and snr_db is not None and snr_db < least:
@@ -179,6 +213,8 @@ class Survey:
 
     def _close(self, tracks: list[Track]) -> list[Transmission]:
         self.tracker.close(tracks)
+        for entry in map(self._entries.__getitem__, tracks):
+            entry.is_part |= self._is_part(entry)
         tracks = sorted(tracks, key=lambda track: (track.start, track.band))
         return [each for track in tracks for each in self._ended(self._entries.pop(track))]
 

@@ -16,6 +16,9 @@ DC_SKIRT_WIDTH, DC_STEP_WIDTH, DC_STEP_CYCLES = 0.05, 0.2, 500
 third, is more likely the receiver's own DC offset, wandering or stepping."""
 HOLDING_PROBABILITY = 0.15
 """One this likely keeps a track going, so that a weak signal does not flicker."""
+CARRIED_PROBABILITY, CARRIED_RATIO = 0.89, 1.3
+"""A sure detection stands for the next frame too, as all but sure, if its power there is within
+this ratio."""
 SAME_BOX_OVERLAP = 0.5
 """Share of the narrower box. Two of a frame that overlap by more are one signal..."""
 SAME_BOX_WIDTH_RATIO = 4.0
@@ -31,6 +34,11 @@ CROWD_SHARE = 0.3
 """A wide box is a crowd of narrow signals if the second pass finds this share of it so filled."""
 STEADY_RATIO = 1.5
 """Power ratio. A signal whose eighths of a frame differ by less was on all through it."""
+MAX_TURNS = 3
+"""A box with more bursts in a frame is keying or speech. Fewer may be several stations:"""
+TURN_POWER_RATIO, TURN_BAND_TOLERANCE, TURN_DEPTH = 4.0, 0.5, 15.0
+"""those that differ by this much in power, or by this share of the band that is within this power
+ratio of their peak."""
 MAX_PASSED_FRAMES, UNTESTED_FRAMES = 5, 8
 """At most this many frames in a row are passed over as unchanged, so a signal too faint for that
 test is found no later. After three changes in a row the test rests for the second."""
@@ -57,8 +65,10 @@ band and is within this ratio in width..."""
 SAME_CENTRE_SHARE, SAME_CENTRE_POWER_RATIO = 0.2, 2.0
 """...or of any width if its centre is within this share of the wider band, and its power within
 this ratio: speech on a carrier."""
-RESUMING_OVERLAP, RESUMING_POWER_RATIO = 0.6, 10.0
+RESUMING_OVERLAP, RESUMING_POWER_RATIO = 0.6, 4.0
 """After a silence it must share this much of the wider band, and be this near in power."""
+JOINING_POWER_RATIO = 30.0
+"""A track that is named as the one before it was goes on from it, if it is this near in power."""
 FRAGMENT_WIDTH_RATIO = 16.0
 """A track that falls silent inside one no more than this many times wider was a part of it."""
 PART_PROBABILITY_MARGIN = 0.2

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.detection.detector import Detection, Detector
+from paralimr.detection.boxes import Detection
+from paralimr.detection.detector import Detector
 from paralimr.detection.extraction import Blocks, overlap_of
 from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.tracks import Track, Tracker

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
 
 FRAME = 1 << 15
 """Samples that are judged together."""
@@ -40,7 +40,7 @@ class Spectrograms(NamedTuple):
 @cache
 def _taper(size: int) -> np.ndarray:
     """Blackman's side lobes are 58 dB down. The alternating sign puts zero in the middle."""
-    window = signal.get_window("blackman", size) * (-1) ** np.arange(size)
+    window = np.blackman(size + 1)[:-1] * (-1) ** np.arange(size)
     return np.repeat(window / np.sqrt(np.sum(window**2)), 2).astype(np.float32)
 
 

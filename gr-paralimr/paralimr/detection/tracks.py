@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.detection.detector import Detection
+from paralimr.detection.boxes import Detection
 from paralimr.detection.spectrograms import FRAME
 from paralimr.dsp.band import Band
 
@@ -33,12 +33,28 @@ class Track:
     def probability(self) -> float:
         return self.probability_sum / self.on_samples
 
+    @property
+    def is_sure(self) -> bool:
+        return self.probability >= thresholds.SURE_PROBABILITY
+
     def add(self, detection: Detection) -> None:
         """Take in its time. `follow` takes in its band."""
         fresh = min(detection.on_samples, detection.stop - self.stop * bool(self.on_samples))
         self.on_samples += max(0, fresh)
         self.probability_sum += max(0, fresh) * detection.probability
         self.start, self.stop = min(self.start, detection.start), max(self.stop, detection.stop)
+
+    def go_on_as(self, later: "Track") -> None:
+        """Take in a track that has proved to be more of the same transmission."""
+        fresh = max(0, min(later.on_samples, later.stop - self.stop))
+        self.on_samples += fresh
+        self.probability_sum += fresh * later.probability
+        if later.stop > self.stop:
+            self.band = Band(
+                min(self.band.low, later.band.low), max(self.band.high, later.band.high)
+            )
+            self.stop, self.power = later.stop, later.power
+        self.start = min(self.start, later.start)
 
     def follow(self, detection: Detection) -> None:
         (low, high), new = self.band, detection.band
@@ -62,11 +78,11 @@ class Tracker:
 
     def patience(self, track: Track) -> float:
         """The longest silence, in samples, that is still a part of it."""
-        cycle, is_weak = 1 / track.band.width, track.probability < thresholds.SURE_PROBABILITY
+        cycle = 1 / track.band.width
         step = self._step if track.band.width < thresholds.ZOOMED_WIDTH else FRAME
         slot = thresholds.SLOT_GAP_RATIO * track.on_samples
         return max(
-            thresholds.WEAK_GAP_STEPS * step if is_weak else thresholds.MIN_GAP_FRAMES * step,
+            (thresholds.MIN_GAP_FRAMES if track.is_sure else thresholds.WEAK_GAP_STEPS) * step,
             thresholds.MIN_GAP_CYCLES * cycle,
             min(slot, self._slot_gap, thresholds.SLOT_GAP_CYCLES * cycle),
             track.pause,
@@ -97,6 +113,20 @@ class Tracker:
         """Those that have been so for too long to go on."""
         return [t for t in self.tracks if t.stop < now and now - t.stop > self.patience(t)]
 
+    def successions(self, earlier: list[Track], later: list[Track]) -> list[tuple[Track, Track]]:
+        """The pairs that lie as two parts of one transmission would. Their labels must tell."""
+        if not earlier or not later:
+            return []
+        old = np.array([(*t.band, t.start, t.stop + self.patience(t)) for t in earlier]).T[
+            ..., None
+        ]
+        lows, highs, starts, pauses = np.array([(*t.band, t.start, t.pause) for t in later]).T
+        shared = np.minimum(old[1], highs) - np.maximum(old[0], lows)
+        follows = shared > thresholds.RESUMING_OVERLAP * np.minimum(old[1] - old[0], highs - lows)
+        follows &= (old[2] <= starts) & (starts <= old[3] + pauses)
+        pairs = [(earlier[a], later[b]) for a, b in np.argwhere(follows).tolist()]
+        return [(first, second) for first, second in pairs if first is not second]
+
     def neighbours_of(self, track: Track, since: int) -> list[Band]:
         """The bands of those that were on with it, and strong enough to matter."""
         least = track.power / thresholds.NEIGHBOUR_POWER_RATIO
@@ -115,7 +145,8 @@ class Tracker:
         heard: dict[Track, Detection] = {}
         if not detections or not self.tracks:
             return detections, heard
-        new = np.array([(*d.band, d.start, d.power + 1e-300) for d in detections]).T[..., None]
+        new = np.array([(*d.band, d.start, d.power + 1e-300, d.probability) for d in detections])
+        new = new.T[..., None]
         old = np.array(
             [(*t.band, t.stop, t.power + 1e-300, self.patience(t), t.pause) for t in self.tracks]
         )
@@ -127,9 +158,12 @@ class Tracker:
         is_centred = abs(new[1] + new[0] - highs - lows) / 2 < thresholds.SAME_CENTRE_SHARE * wider
         power_ratios = np.maximum(new[3], powers) / np.minimum(new[3], powers)
         is_centred &= power_ratios < thresholds.SAME_CENTRE_POWER_RATIO
+        is_near = power_ratios < thresholds.JOINING_POWER_RATIO
+        is_sure = new[4] >= thresholds.SURE_PROBABILITY
         is_unbroken = gaps * narrower < thresholds.MIN_GAP_CYCLES
         only_paused = (gaps < pauses) & is_like & (shared > thresholds.RESUMING_OVERLAP * narrower)
-        goes_on = (is_unbroken & (is_like | is_centred)) | only_paused
+        only_paused &= (new[4] >= thresholds.OPENING_PROBABILITY) & is_near
+        goes_on = (is_unbroken & ((is_like & (is_near | is_sure)) | is_centred)) | only_paused
         goes_on &= shared > thresholds.SAME_TRACK_OVERLAP * narrower
         resumes = (gaps <= patiences) & (shared > thresholds.RESUMING_OVERLAP * wider)
         resumes &= power_ratios < thresholds.RESUMING_POWER_RATIO
@@ -154,19 +188,19 @@ class Tracker:
                 min(detection.probability, thresholds.SURE_PROBABILITY)
                 <= track.probability + thresholds.PART_PROBABILITY_MARGIN
             )
+            is_inside &= detection.is_sure or middle < track.stop
             if is_inside and track.start <= middle and middle - track.stop <= track.pause:
                 return track
         return None
 
     def _absorb_fragments(self, heard: dict[Track, Detection]) -> None:
         """Tracks that fall silent inside one that goes on were parts of it, such as FSK's tones."""
-        if not heard:
+        wholes = [t for t in heard if heard[t].is_sure]
+        if not wholes:
             return
-        wholes = list(heard)
         lows, highs, starts = np.array([(*heard[t].band, heard[t].start) for t in wholes]).T
         for track in [track for track in self.tracks if track not in heard]:
-            is_whole = track.probability >= thresholds.SURE_PROBABILITY and not track.pause
-            if is_whole and track.band.width >= thresholds.LINE_WIDTH:
+            if track.is_sure and not track.pause and track.band.width >= thresholds.LINE_WIDTH:
                 continue
             ratios = (highs - lows) / track.band.width
             holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 1)

@@ -1,5 +1,7 @@
 """When a signal is on. Lengths are in cycles: one cycle is the inverse of its bandwidth."""
 
+from statistics import median
+
 import numpy as np
 
 from paralimr import thresholds
@@ -37,34 +39,28 @@ def bursts_in(
     threshold = max(
         thresholds.EDGE_CONTRAST * quiet, (quiet * loud) ** 0.5 / 2, loud / thresholds.BURST_RANGE
     )
-    on = np.flatnonzero(coarse > threshold)
+    (on,) = (coarse > threshold).nonzero()
     if not len(on):
         return [(0, len(power))]
     gap = thresholds.MIN_GAP_CYCLES * samples_per_cycle / step - reach
-    breaks = np.flatnonzero(np.diff(on) > gap)
-    firsts, lasts = on[np.append(0, breaks + 1)], on[np.append(breaks, -1)]
-    heights = np.maximum.reduceat(coarse, firsts)
+    edges = [0, *((on[1:] - on[:-1] > gap).nonzero()[0] + 1).tolist(), len(on)]
+    firsts = on[edges[:-1]].tolist()
     least = min(loud, max(thresholds.BURST_CONTRAST * quiet, thresholds.EDGE_CONTRAST * threshold))
-    # Smoothing blurred the edges; the unsmoothed power finds them again.
-    owners = np.searchsorted(firsts, np.arange(count), "right") - 1
-    is_on = fine > np.maximum(threshold, heights / thresholds.EDGE_DEPTH)[owners]
-    inside = np.flatnonzero(
-        is_on
-        & (owners >= 0)
-        & (np.arange(count) < lasts[owners] + reach)
-        & (heights >= least)[owners]
-    )
-    if not len(inside):
-        return [(0, len(power))]
-    changes = np.flatnonzero(np.diff(owners[inside]))
-    starts, ends = inside[np.append(0, changes + 1)], inside[np.append(changes, -1)] + 1
-    return list(
-        zip(
-            (starts * step).tolist(),
-            np.where(ends == count, len(power), ends * step).tolist(),
-            strict=True,
-        )
-    )
+    bursts = []
+    for first, after, edge, height in zip(
+        firsts,
+        [*firsts[1:], count],
+        edges[1:],
+        np.maximum.reduceat(coarse, firsts).tolist(),
+        strict=True,
+    ):
+        # Smoothing blurred the edges; the unsmoothed power finds them again.
+        own = fine[first : min(after, on[edge - 1] + reach)]
+        (inside,) = (own > max(threshold, height / thresholds.EDGE_DEPTH)).nonzero()
+        if height >= least and len(inside):
+            start, end = first + int(inside[0]), first + int(inside[-1]) + 1
+            bursts.append((start * step, len(power) if end == count else end * step))
+    return bursts or [(0, len(power))]
 
 
 def trimmed(
@@ -82,7 +78,7 @@ def trimmed(
 
 def as_trains(bursts: list[tuple[int, int]], samples_per_cycle: float) -> list[tuple[int, int]]:
     """Join each run of short bursts in quick succession."""
-    usual = np.median([end - start for start, end in bursts])
+    usual = median(end - start for start, end in bursts)
     if usual > thresholds.PULSE_CYCLES * samples_per_cycle:
         return bursts
     runs = [[bursts[0]]]

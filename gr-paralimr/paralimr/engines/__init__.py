@@ -4,6 +4,7 @@ import ctypes
 import logging
 import re
 import sys
+from collections.abc import Iterable
 from functools import partial
 from typing import Protocol
 
@@ -20,6 +21,10 @@ class Engine(Protocol):
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
         """Map float32 [count, 2, window] to float32 [count, classes]. One thread at a time."""
+
+    def logits_of_each(self, batches: Iterable[np.ndarray]) -> list[np.ndarray]:
+        """An engine may work on one batch while the iterator makes the next."""
+        return list(map(self.logits, batches))
 
 
 def open_engine(model: Model, device: str = "auto", engine: str = "auto") -> Engine:
@@ -57,7 +62,7 @@ def _tried(model: Model, device: str, engine: str) -> Engine:
     return opened
 
 
-class ReopeningEngine:
+class ReopeningEngine(Engine):
     """An engine whose threads and memory can be given back, and return when next needed."""
 
     def __init__(self, model: Model, device: str, engine: str) -> None:
@@ -66,8 +71,11 @@ class ReopeningEngine:
         self.name = self._engine.name
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
+        return self.logits_of_each([windows])[0]
+
+    def logits_of_each(self, batches: Iterable[np.ndarray]) -> list[np.ndarray]:
         engine = self._engine = self._engine or self._open()
-        return engine.logits(windows)
+        return engine.logits_of_each(batches)
 
     def close(self) -> None:
         self._engine = None

@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 import torch
 
+from paralimr.engines import Engine
 from paralimr.engines.torch_graph import TorchGraph
 from paralimr.model_card import ModelCard
 
@@ -52,7 +53,7 @@ class _Lane:
         logits[:] = self._output.numpy()[: len(logits)]
 
 
-class CudaEngine:
+class CudaEngine(Engine):
     def __init__(self, graph: bytes, card: ModelCard, device: str) -> None:
         self.name = f"torch {device} {card.gpu_precision}"
         # The CUDA graphs read its weights in place.

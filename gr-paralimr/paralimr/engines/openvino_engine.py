@@ -1,9 +1,11 @@
 """The fast CPU engine: the model file's ONNX graph, on OpenVINO."""
 
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 
+from paralimr.engines import Engine
 from paralimr.telemetry import import_openvino
 
 BATCH_SAMPLES, LIGHT_BATCH_SAMPLES = 1 << 13, 1 << 15
@@ -12,7 +14,7 @@ LIGHT_GRAPH_BYTES = 200_000
 """A network this small is done with a short batch before Python has the next one ready."""
 
 
-class OpenVinoEngine:
+class OpenVinoEngine(Engine):
     """Deals batches out to one single-threaded stream per core."""
 
     def __init__(self, graph: bytes, window: int, precision: str) -> None:
@@ -47,8 +49,10 @@ class OpenVinoEngine:
             batch[:] = 0
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
-        logits = np.empty((len(windows), self._classes), np.float32)
-        idle, interleaved = list(range(len(self._requests))), windows.transpose(0, 2, 1)
+        return self.logits_of_each([windows])[0]
+
+    def logits_of_each(self, batches: Iterable[np.ndarray]) -> list[np.ndarray]:
+        found, idle = [], list(range(len(self._requests)))
         running: deque[tuple[int, np.ndarray]] = deque()
 
         def collect_oldest() -> None:
@@ -57,13 +61,17 @@ class OpenVinoEngine:
             destination[:] = self._outputs[slot][: len(destination)]
             idle.append(slot)
 
-        for start in range(0, len(windows), self._batch):
-            if not idle:
+        try:
+            for windows in batches:
+                found.append(logits := np.empty((len(windows), self._classes), np.float32))
+                for start in range(0, len(windows), self._batch):
+                    if not idle:
+                        collect_oldest()
+                    slot, own = idle.pop(), windows[start : start + self._batch]
+                    self._inputs[slot][: len(own)] = own.transpose(0, 2, 1)
+                    self._requests[slot].start_async()
+                    running.append((slot, logits[start : start + len(own)]))
+        finally:
+            while running:
                 collect_oldest()
-            slot, batch = idle.pop(), interleaved[start : start + self._batch]
-            self._inputs[slot][: len(batch)] = batch
-            self._requests[slot].start_async()
-            running.append((slot, logits[start : start + len(batch)]))
-        while running:
-            collect_oldest()
-        return logits
+        return found

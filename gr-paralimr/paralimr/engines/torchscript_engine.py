@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 import numpy as np
 import torch
 
+from paralimr.engines import Engine
+
 BATCH_SAMPLES = {"cpu": 1 << 15, "cuda": 1 << 20}
 
 
@@ -21,7 +23,7 @@ def unoptimized() -> AbstractContextManager[None]:
     return torch.jit.optimized_execution(False)
 
 
-class TorchScriptEngine:
+class TorchScriptEngine(Engine):
     def __init__(self, archive: bytes, window: int, device: str) -> None:
         self.name = f"torchscript {device}"
         self._device = torch.device(device)

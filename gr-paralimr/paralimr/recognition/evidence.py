@@ -1,6 +1,7 @@
 """From all the looks at one transmission to its label."""
 
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,8 @@ class _Pool:
         return Finding(
             classes[int(belief.argmax())],
             float(1 / belief.sum()),
-            Band(*np.median(bands, axis=0).tolist()),
-            float(np.median(snrs)) if snrs else None,
+            Band(*map(median, zip(*bands, strict=True))),
+            median(snrs) if snrs else None,
         )
 
 

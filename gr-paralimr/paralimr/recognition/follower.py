@@ -195,7 +195,7 @@ class Follower:
                 bursts[0] = (max(bursts[0][0], min(run.start, bursts[0][1] - 1)), bursts[0][1])
             if look and look.tuned_bursts[-1][1] == len(look.tuned):
                 bursts[-1] = (bursts[-1][0], run.stop)
-        self._last_track, is_sure = track, track.probability >= thresholds.SURE_PROBABILITY
+        self._last_track, is_sure = track, track.is_sure
         is_new = track.start - self._first > gap
         # A short silence at either end of what has been seen may be a run of zeros.
         blur = thresholds.SMOOTHING_CYCLES * cycle

@@ -7,6 +7,7 @@ windows, and the signal is centred and resampled by that. Frequencies are the ch
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -271,7 +272,7 @@ def _floor_beside(powers: PowerSpectrum, band: Band) -> float:
         powers.smooth[slice(*powers.bins_of(Band.around(band.centre + side * width, width / 2)))]
         for side in (-1, 1)
     ]
-    return min(float(np.median(side)) if len(side) else 0.0 for side in sides)
+    return min(median(side.tolist()) if len(side) else 0.0 for side in sides)
 
 
 def _without_outliers(humps: list[Hump], powers: PowerSpectrum, box: Band) -> list[Hump]:

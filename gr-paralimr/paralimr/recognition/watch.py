@@ -2,6 +2,8 @@
 
 from collections import deque
 
+import numpy as np
+
 from paralimr import thresholds
 from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.tracks import Track
@@ -48,10 +50,8 @@ class Watch:
             return False
         on_samples = self.track.on_samples - self._on_before
         if is_ending:  # a scrap at the end of a named signal would only mislead
-            return (
-                not self.evidence.looks
-                or on_samples > thresholds.MIN_WINDOW_SHARE * self._wanted_samples
-            )
+            least = thresholds.MIN_WINDOW_SHARE * min(self._wanted_samples, self._on_before)
+            return not self.evidence.looks or on_samples > least
         return on_samples >= self._wanted_samples or self._is_full()
 
     def _is_full(self) -> bool:
@@ -86,8 +86,25 @@ class Watch:
         self._slices.clear()
         self._held = 0
 
+    @property
+    def is_brief(self) -> bool:
+        return self.track.on_samples * self.track.band.width < thresholds.FIRST_LOOK_CYCLES
+
+    @property
+    def is_bare(self) -> bool:
+        return self.evidence.card.facts_of(self.evidence.finding.label).is_carrier
+
+    @property
+    def is_nameless(self) -> bool:
+        finding = self.evidence.finding
+        return finding.label == NOISE or finding.confidence < thresholds.CONVINCING_CONFIDENCE
+
+    def add(self, look: Look, probabilities: np.ndarray) -> None:
+        """With those of the look's windows."""
+        self.evidence.add(look, probabilities, self.has_gaps)
+        self.looked()
+
     def looked(self) -> None:
-        """Call once the look's evidence is in."""
         track, finding = self.track, self.evidence.finding
         self.forget_samples()
         facts, width = (
@@ -97,7 +114,12 @@ class Watch:
         track.pause = min(facts.pause_seconds * self._rate, (facts.pause_cycles or 1e300) / width)
         is_noise_like = finding.label == NOISE or facts.has_cyclic_prefix
         cycles = thresholds.NOISE_LIKE_LOOK_CYCLES if is_noise_like else thresholds.LOOK_CYCLES
-        self._wanted_samples = cycles / min(width, track.band.width)
+        cycle = 1 / min(width, track.band.width)
+        # A label from a glimpse must not put the next look far off.
+        soon = max(
+            thresholds.FIRST_LOOK_CYCLES * cycle, thresholds.MAX_WAIT_GROWTH * track.on_samples
+        )
+        self._wanted_samples = min(cycles * cycle, soon)
         self._looks_in_a_row += 1
         is_doubtful = finding.confidence < thresholds.SETTLED_CONFIDENCE
         if self._looks_in_a_row >= thresholds.EAGER_LOOKS[is_doubtful]:

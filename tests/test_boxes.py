@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from paralimr.detection.boxes import detections_of
+from paralimr.detection.grid import BINS
+from paralimr.detection.spectrograms import FRAME, Analyser
+from support import bpsk, in_noise
+
+
+def found_in(samples, *boxes, start=0, before=()):
+    """Each box is a probability, and a centre and a width in cycles a sample."""
+    rows = np.array([(p, (centre + 0.5) * BINS, width * BINS) for p, centre, width in boxes])
+    seen = Analyser().analyse(samples[:FRAME])
+    return detections_of(rows.reshape(-1, 3), seen, start, FRAME, list(before))
+
+
+def test_the_likeliest_box_of_a_signal_stands_and_gets_its_time_and_power():
+    samples = in_noise(8000, bpsk(1600, 10, 0.2), 9000)
+    (found,) = found_in(samples, (0.7, 0.21, 0.08), (0.95, 0.2, 0.13))
+    assert (found.probability, found.band.width) == pytest.approx((0.95, 0.13))
+    assert (found.start, found.stop) == pytest.approx((8000, 24_000), abs=100)
+    assert found.power == pytest.approx(1, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("second", "count"),
+    [(bpsk(1200, 10, 0.2), 1), (4 * bpsk(1200, 10, 0.2), 2), (bpsk(300, 40, 0.23), 2)],
+    ids=["the same again", "12 dB stronger", "narrower"],
+)
+def test_stations_that_take_turns_in_one_box_are_parted(second, count):
+    samples = in_noise(2000, bpsk(1200, 10, 0.2), 5000, second, 2000)
+    assert len(found_in(samples, (0.99, 0.2, 0.13))) == count
+
+
+@pytest.mark.parametrize(("gain", "counts"), [(1, [1, 0]), (0.5, [0, 0])])
+def test_a_signal_that_goes_on_unchanged_outlasts_one_frame_without_a_box(gain, counts):
+    sent = bpsk(4000, 10, 0.2)
+    first = found_in(in_noise(sent), (0.99, 0.2, 0.13))
+    second = found_in(in_noise(gain * sent), start=FRAME, before=first)
+    third = found_in(in_noise(gain * sent), start=2 * FRAME, before=second)
+    assert [len(second), len(third)] == counts
