@@ -88,16 +88,16 @@ def _gmsk(rng, count):
 
 
 def c4fm(rng, count):
-    return _four_tones(rng, count, 0.27, firdes.root_raised_cosine(SPS, SPS, 1, 0.2, 11 * SPS))
+    return four_tones(rng, count, 0.27, firdes.root_raised_cosine(SPS, SPS, 1, 0.2, 11 * SPS))
 
 
 def _fsk4(rng, count):
     if rng.random() < 0.5:
         return c4fm(rng, count)
-    return _four_tones(rng, count, rng.choice([0.5, 1, 1.5]), [1] * SPS)
+    return four_tones(rng, count, rng.choice([0.5, 1, 1.5]), [1] * SPS)
 
 
-def _four_tones(rng, count, index, taps):
+def four_tones(rng, count, index, taps):
     levels = digital.chunks_to_symbols_bf([-1.5, -0.5, 0.5, 1.5])
     modulator = analog.frequency_modulator_fc(2 * np.pi * index / SPS)
     return run(

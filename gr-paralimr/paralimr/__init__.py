@@ -1,5 +1,6 @@
 """Modulation recognition: push I/Q samples into a `Recognizer` or a `Surveyor`."""
 
+from paralimr.details import Details
 from paralimr.errors import ParalimrError
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_file import Model, load_model
@@ -12,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "NOISE",
     "UNKNOWN",
+    "Details",
     "Model",
     "ParalimrError",
     "Recognizer",

@@ -6,10 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MAX_PAUSE_SECONDS = 3600
+MAX_TONES = 1024
+MODULATED = (
+    *("nothing", "amplitude", "pulses", "offset pulses", "tones", "minimum shift", "subcarriers"),
+    *("audio amplitude", "audio frequency", "sideband", None),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClassFacts:
+    family: str | None = None
+    modulates: str | None = None
+    """One of `MODULATED`, which says how it is measured. Without it, whatever shows is."""
+    tones: int | None = None
+    """Of FSK."""
     pause_seconds: float = 0
     """How long its transmitter may be silent within one transmission..."""
     pause_cycles: float | None = None
@@ -25,6 +35,8 @@ class ClassFacts:
     def __post_init__(self) -> None:
         if not (0 <= self.pause_seconds <= MAX_PAUSE_SECONDS and (self.pause_cycles or 0) >= 0):
             raise ValueError("a pause is out of range")
+        if self.modulates not in MODULATED or not 2 <= (self.tones or 2) <= MAX_TONES:
+            raise ValueError("a class cannot be measured as it says")
 
 
 def usual_facts(classes: Sequence[str]) -> dict[str, ClassFacts]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from paralimr.errors import ParalimrError
 from paralimr.listener import Listener
+from paralimr.measurement.units import at_rate
 from paralimr.model_file import DEFAULT_MODEL, Model
 from paralimr.recognition.idle_path import IdlePath
 from paralimr.recognition.raw_path import RawPath
@@ -18,6 +19,8 @@ from paralimr.verdict import Verdict
 
 if TYPE_CHECKING:
     from paralimr.recognition.tuned_path import TunedPath
+
+_TIME = Verdict._fields.index("time")
 
 
 class Recognizer(Listener[Verdict]):
@@ -34,6 +37,7 @@ class Recognizer(Listener[Verdict]):
         band: (low, high) limits of the search, as offsets from the centre: in hertz, or in
             fractions of the sample rate while that is unknown. Or a `RadioBand`.
         is_real: whether the samples are real, so that only positive offsets are searched.
+        details: whether each verdict on a signal comes with its `Details`. It needs tuning.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript".
     """
@@ -48,6 +52,7 @@ class Recognizer(Listener[Verdict]):
         tune: bool | None = None,
         band: SearchBand | None = None,
         is_real: bool = False,
+        details: bool = False,
         device: str = "auto",
         engine: str = "auto",
     ) -> None:
@@ -57,6 +62,9 @@ class Recognizer(Listener[Verdict]):
         self._changes_only = emit == "change"
         self.tuning = self.model.card.tuning if tune is None else bool(tune)
         self._band, self._is_real = _checked_band(band, self.tuning), is_real
+        if details and not self.tuning:
+            raise ParalimrError("details need tuning, which is off for this model")
+        self._gives_details = details
         self._path = self._new_path()
 
     @property
@@ -108,7 +116,14 @@ class Recognizer(Listener[Verdict]):
         from paralimr.recognition.tuned_path import TunedPath  # SciPy is slow to import
 
         return TunedPath(
-            card, self.engine, self._detector, changes_only, self.position, limits, rate
+            card,
+            self.engine,
+            self._detector,
+            changes_only,
+            self.position,
+            limits,
+            rate,
+            self._gives_details,
         )
 
     def _in_real_units(self, verdicts: list[Verdict]) -> list[Verdict]:
@@ -119,15 +134,15 @@ class Recognizer(Listener[Verdict]):
 
     def _converted(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
         rate = self.sample_rate
-        for label, confidence, start, count, offset, _, width, snr_db, _ in verdicts:
-            frequency = None
-            if rate and offset is not None and width is not None:
-                offset, width = offset * rate, width * rate
-                frequency = None if self.frequency is None else self.frequency + offset
-            else:
-                offset = width = None
-            time = self._clock.time_at(start) if rate else None
-            yield Verdict(label, confidence, start, count, offset, frequency, width, snr_db, time)
+        for verdict in verdicts:
+            if verdict.frequency_offset is not None:
+                figures = at_rate(verdict._asdict(), rate)
+                if rate and self.frequency is not None:
+                    figures["frequency"] = self.frequency + figures["frequency_offset"]
+                verdict = verdict._replace(**figures)
+            # `_replace` would take most of the time of a raw window's verdict.
+            time = self._clock.time_at(verdict.sample_start) if rate else None
+            yield Verdict._make((*verdict[:_TIME], time, *verdict[_TIME + 1 :]))
 
 
 def _checked_band(band: SearchBand | None, tuning: bool) -> SearchBand | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from paralimr.verdict import Verdict
 
 _AVERAGED = ("confidence", "frequency_offset", "frequency", "bandwidth", "snr_db")
+_OF_FIRST = ("sample_start", "time")
 
 
 def joined(
@@ -42,4 +43,6 @@ def _extended(run: Verdict, verdict: Verdict) -> Verdict:
         old, new = getattr(run, name), getattr(verdict, name)
         if new is not None:
             means[name] = new if old is None else old + (new - old) * verdict.sample_count / count
-    return run._replace(sample_count=count, **means)
+    # The other figures are pooled over the signal's looks already, so the latest are the best.
+    latest = {name: value for name, value in verdict.as_dict().items() if name not in _OF_FIRST}
+    return run._replace(**{**latest, **means, "sample_count": count})

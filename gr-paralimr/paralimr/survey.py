@@ -18,7 +18,7 @@ from paralimr.dsp.band import Band, wrapped
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
-from paralimr.recognition.evidence import Evidence, probabilities_of
+from paralimr.recognition.evidence import Evidence, alternatives, probabilities_of
 from paralimr.recognition.joining import goes_on_from, is_part_of_another
 from paralimr.recognition.tuning import look_at_track, occupancy_for
 from paralimr.recognition.watch import Watch
@@ -48,6 +48,7 @@ class Setup:
     ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     min_snr_db: float | None = None
     on_burst: Callable[[Burst], None] | None = None
+    gives_details: bool = False
     dropped_tracks: int = 0
 
 
@@ -127,7 +128,10 @@ class Survey:
         self.tracker.dropped = 0
         for track in self.tracker.tracks:
             if track not in self._entries:
-                self._entries[track] = _Entry(Watch(track, Evidence(self.setup.card), self._rate))
+                watch = Watch(
+                    track, Evidence(self.setup.card), self._rate, self.setup.gives_details
+                )
+                self._entries[track] = _Entry(watch)
         for track in [track for track in self._entries if track not in alive]:
             entry, heir = self._entries.pop(track), self._entries.get(track.absorbed_by or track)
             if heir and heir.id is None:
@@ -155,9 +159,10 @@ class Survey:
                 watch.looked()
             elif is_ending or not watch.should_wait(look):
                 looks.append((entry, look))
+        measures = self._looks_saved >= thresholds.MEASURING_RESERVE
         found, seen = [], probabilities_of([look for _, look in looks], self.setup.classifier, card)
         for (entry, look), own in zip(looks, seen, strict=True):
-            entry.watch.add(look, own)
+            entry.watch.add(look, own, measures)
         unannounced = [entry.watch.track for entry, _ in looks if entry.id is None]
         earlier_of = defaultdict(list)
         for earlier, later in self.tracker.successions(self.tracker.tracks, unannounced):
@@ -165,7 +170,7 @@ class Survey:
         for (entry, look), own in zip(looks, seen, strict=True):
             if whole := self._joined(entry, earlier_of[entry.watch.track]):
                 entry = whole
-                entry.watch.add(look, own)
+                entry.watch.add(look, own, measures)
             entry.is_part = self._is_part(entry)
             if entry.id is None and is_ending and entry.watch.is_bare and entry.watch.is_brief:
                 continue  # it may yet prove to be the first syllable or pulse of something
@@ -190,7 +195,8 @@ class Survey:
 
     def _described(self, entry: _Entry, state: str) -> Transmission | None:
         """None for a false alarm, or a signal that is weaker than was asked for."""
-        track, (label, confidence, band, snr_db) = entry.watch.track, entry.watch.evidence.finding
+        track = entry.watch.track
+        label, confidence, band, snr_db, belief = entry.watch.evidence.finding
         if entry.id is None:
             is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
             is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
@@ -205,10 +211,15 @@ class Survey:
         if label == NOISE:
             label, band = UNKNOWN, track.band
         band = band or track.band
-        band = Band.around(float(wrapped(band.centre)), float(band.width))
-        count = track.stop - track.start
+        figures = entry.watch.meter.figures | track.figures()
+        figures |= alternatives(self.setup.card, label, belief)
+        if entry.watch.longest_look and belief is not None:
+            figures["details"] = entry.watch.longest_look.details(self.setup.card.classes, belief)
+        width = max(band.width, figures.pop("bandwidth", 0))
+        band = Band.around(float(wrapped(band.centre)), float(width))
+        span = track.start, track.stop - track.start
         return Transmission(
-            entry.id, state, label, confidence, track.start, count, snr_db=snr_db, band=band
+            entry.id, state, label, confidence, *span, snr_db=snr_db, band=band, **figures
         )
 
     def _close(self, tracks: list[Track]) -> list[Transmission]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from paralimr.dsp.band import Band
 from paralimr.listener import Listener
+from paralimr.measurement.units import at_rate
 from paralimr.model_file import DEFAULT_MODEL, Model
 from paralimr.search_band import SearchBand, checked_band, search_limits
 from paralimr.stream import Settings
@@ -29,6 +30,7 @@ class Surveyor(Listener[Transmission]):
         is_real: whether the samples are real, so that only positive offsets are searched.
         min_snr_db: leave out weaker transmissions.
         on_burst: called with each transmission's own tuned samples.
+        details: whether each transmission comes with its `Details`.
         device, engine: for the classifier, as `Recognizer` takes them.
     """
 
@@ -42,6 +44,7 @@ class Surveyor(Listener[Transmission]):
         is_real: bool = False,
         min_snr_db: float | None = None,
         on_burst: Callable[[Burst], None] | None = None,
+        details: bool = False,
         device: str = "auto",
         engine: str = "auto",
     ) -> None:
@@ -54,6 +57,7 @@ class Surveyor(Listener[Transmission]):
             classifier=self.engine,
             detector=self._detector,
             min_snr_db=min_snr_db,
+            gives_details=details,
         )
         self.on_burst = on_burst
         self.skip_to(0)
@@ -113,7 +117,8 @@ class Surveyor(Listener[Transmission]):
         return converted
 
     def _converted(self, found: Transmission) -> Transmission:
-        if not (rate := self.sample_rate):
+        found = found._replace(**at_rate(found._asdict(), rate := self.sample_rate))
+        if not rate:
             return found
         offset = rate * sum(found.band) / 2
         return found._replace(

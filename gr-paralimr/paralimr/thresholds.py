@@ -270,3 +270,66 @@ CARRIER_PAUSE_SECONDS = 8.0
 """How long a bare carrier keeps the label of the speech or keying before it."""
 KEYING_GAP_RATIO = 8.0
 """A carrier that returns within this many times its own length is keyed: Morse's longest is 7."""
+
+# Figures for a demodulator
+
+MEASURED_SAMPLES = 8192
+"""Of a look's tuned bursts: 2,500 symbols, which give a symbol rate to a few parts in 100,000."""
+MEASURED_OFDM_SAMPLES = 1 << 16
+"""OFDM's symbols are far longer."""
+MEASURING_LOOKS, KEPT_MEASUREMENTS = 64, 8
+"""Looks 1, 2, 4, 8 and so on are measured, and then one in this many. The latest are pooled."""
+SAME_RATE_TOLERANCE = 0.15
+"""For verdicts: a band whose width changes by this share is measured afresh."""
+MEASURING_RESERVE = 100
+"""With fewer looks than this saved up, naming comes first and nothing is measured."""
+BANDWIDTH_TAIL_SHARE, MAX_BANDWIDTH_RATIOS = 0.005, (3.0, 1.4)
+"""The share of the power that `bandwidth` leaves out on each side, and how many times the tuned
+band it may be, in a clean stream and a clipped one: what lies further out is splatter."""
+SKIRT_GAP_SHARE = 0.25
+"""Of the band. A longer stretch under the noise ends a signal's skirt; a shorter one is a null."""
+LINE_FLOOR_BINS = 128
+"""A line is set against the median of this many bins, which is then within a tenth."""
+LINE_ODDS = 1e-4
+"""That chance makes a line which passes, in one search."""
+PULSE_RATE_WIDTHS = 0.4, 1.35
+"""The symbol rate of PSK and QAM over their tuned band: from square pulses to the sharpest."""
+WHITENED_BANDS, WHITENED_RANGE = 24, 12.0
+"""A band is levelled in this many parts, by up to this power ratio: more would raise noise."""
+SQUARED_LINE_WIDTHS, SQUARED_LINE_SKEW = (0.2, 1.4), 0.3
+"""The lines of an offset signal's square lie this many bands from the centre, and evenly about it
+to within this share of their spacing."""
+STEP_SPAN, STEP_RATE_RATIOS = 0.33, (0.6, 3.0)
+"""Steps are sought over this share of a rough symbol, at rates within these ratios of its own."""
+MIN_STEPS = 12
+"""Fewer changes of level fit many clocks."""
+RUN_SPAN, SHORT_RUN_QUANTILE = 0.7, 0.15
+"""Levels are averaged over this share of a step before their runs are timed. Half the runs of
+random data last one symbol, and a fifth of those of text, so this quantile does."""
+PREFIX_SHARES = 0.02, 0.35
+"""Of the rest of an OFDM symbol. Standards use from 1/32 to 1/4."""
+PREFIX_SHARE_RATIOS = 0.4, 1.6
+"""How much of the signal repeats, over how much a prefix would. Noise and echoes lower it."""
+PILOT_CLIP = 5.0
+"""Times the band's mean power. Steady pilots repeat after any delay, so they are cut to this."""
+MIN_OFDM_SYMBOLS, TRIED_DELAYS = 6, 8
+"""A look must hold this many symbols, and this many of its strongest repeats are tried."""
+AUDIO_POOLS, AUDIO_POOL_BINS, AUDIO_CONTRAST = 128, 8, 1.5
+"""FM's audio is pooled into this many parts of at least this many bins. Those that stand this power
+ratio over the noise are sound."""
+PEAK_QUANTILE = 0.9995
+"""Of FM's swing. What lies beyond is a click."""
+SIDEBAND_LEAN = 0.04
+"""Of the band. Speech whose power is centred this far to one side tells which sideband it is."""
+CHIRP_COHERENCE, CHIRP_TURN = 0.5, 0.1
+"""This share of a sweep turns in step, over a delay that makes the turn this many cycles."""
+STEADY_ENVELOPE_KURTOSIS = 1.15
+"""A signal with no name is measured as FSK below this, and else as PSK, which has 1.2 or more."""
+DRIFT_LOOKS, DRIFT_SHARE, DRIFT_SCATTERS = 32, 0.15, 6.0
+"""Over the latest looks, a centre that moves by this share of the band, and this many times its
+scatter about a straight line, drifts."""
+TIMED_BURSTS, PERIOD_TOLERANCE, REGULAR_SHARE = 32, 0.1, 0.7
+"""Of the latest bursts, this share must follow at one interval, to within this share of it."""
+CLIPPED_SHARE, CLIPPED_COUNT, NEAR_PEAK_SHARE = 1e-3, 5, 0.05
+"""Clipping puts this share of the values at one limit, at least this many, and more than lie within
+this share below it."""

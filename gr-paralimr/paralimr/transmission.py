@@ -1,9 +1,10 @@
 """What a survey says about one transmission."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from paralimr.details import Details
 from paralimr.stream import Settings
 
 
@@ -23,14 +24,27 @@ class Transmission(NamedTuple):
     bandwidth: float | None = None
     snr_db: float | None = None
     time: float | None = None
+    family: str | None = None
+    family_confidence: float | None = None
+    runner_up: str | None = None
+    symbol_rate: float | None = None
+    deviation: float | None = None
+    subcarrier_spacing: float | None = None
+    chirp_rate: float | None = None
+    sideband: str | None = None
+    drift: float | None = None
+    clipped: bool | None = None
+    bursts: int | None = None
+    duty_cycle: float | None = None
+    burst_period: float | None = None
+    details: Details | None = None
     band: tuple[float, float] = (0, 0)
     """Its edges in cycles a sample, which are known even if the sample rate is not."""
 
-    def as_dict(self) -> dict[str, str | float | int]:
-        """The known fields but `band`, as plain Python values."""
-        return {
-            k: value for k, value in self._asdict().items() if value is not None and k != "band"
-        }
+    def as_dict(self) -> dict[str, Any]:
+        """The known fields but `band` and `details`, as plain Python values."""
+        fields = zip(self._fields[:-2], self, strict=False)
+        return {name: value for name, value in fields if value is not None}
 
 
 class Burst(NamedTuple):

@@ -16,6 +16,6 @@ def parse_hertz(text: str) -> float:
     return hertz
 
 
-def format_hertz(hertz: float, digits: int) -> str:
+def format_hertz(hertz: float, digits: int, unit: str = "Hz") -> str:
     prefix = next((name for name in "GMk" if abs(hertz) >= _PREFIXES[name]), "")
-    return f"{float(f'{hertz / _PREFIXES[prefix]:.{digits}g}'):.10g} {prefix}Hz"
+    return f"{float(f'{hertz / _PREFIXES[prefix]:.{digits}g}'):.10g} {prefix}{unit}"

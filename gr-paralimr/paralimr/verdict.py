@@ -1,6 +1,8 @@
 """What the recogniser says about one span of the stream."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from paralimr.details import Details
 
 
 class Verdict(NamedTuple):
@@ -20,7 +22,22 @@ class Verdict(NamedTuple):
     bandwidth: float | None = None
     snr_db: float | None = None
     time: float | None = None
+    family: str | None = None
+    family_confidence: float | None = None
+    runner_up: str | None = None
+    symbol_rate: float | None = None
+    deviation: float | None = None
+    subcarrier_spacing: float | None = None
+    chirp_rate: float | None = None
+    sideband: str | None = None
+    drift: float | None = None
+    clipped: bool | None = None
+    bursts: int | None = None
+    duty_cycle: float | None = None
+    burst_period: float | None = None
+    details: Details | None = None
 
-    def as_dict(self) -> dict[str, str | float | int]:
-        """The known fields, as plain Python values."""
-        return {name: value for name, value in self._asdict().items() if value is not None}
+    def as_dict(self) -> dict[str, Any]:
+        """The known fields but `details`, as plain Python values."""
+        fields = zip(self._fields[:-1], self, strict=False)
+        return {name: value for name, value in fields if value is not None}

@@ -15,6 +15,7 @@ from paralimr_cli.doctor import doctor
 from paralimr_cli.evaluate import evaluate
 from paralimr_cli.generate import generate
 from paralimr_cli.info import info
+from paralimr_cli.inspect import inspect
 from paralimr_cli.learn import learn
 from paralimr_cli.serve import serve
 from paralimr_cli.study import study
@@ -24,7 +25,7 @@ from paralimr_cli.train import train
 
 @click.group(
     commands=[
-        *(survey, classify, learn, serve, companion, doctor),
+        *(survey, inspect, classify, learn, serve, companion, doctor),
         *(generate, dataset, train, detector, evaluate, study, info),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -6,9 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from paralimr import ParalimrError
+from paralimr.atomic import require_new
 from paralimr.listener import Listener, Result
 from paralimr.recordings import Recording, recognize
 from paralimr.recordings.annotations import annotating
+
+
+def checked_plot(path: Path) -> Path:
+    require_new(path)
+    if path.suffix.lower() != ".png":
+        raise ParalimrError(f"--plot writes PNG, so {path} should end in .png")
+    return path
 
 
 @contextmanager
@@ -24,7 +32,7 @@ def listening(
     if plot:
         from paralimr_cli.spectrogram import Spectrogram
 
-        spectrogram = Spectrogram(recording, plot)
+        spectrogram = Spectrogram(recording, checked_plot(plot))
     with ExitStack() as stack:
         marked: list[Any] = []
         if annotate:

@@ -12,8 +12,8 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import AutoLocator, EngFormatter
 from scipy import fft
 
-from paralimr import ParalimrError, Transmission, Verdict
-from paralimr.atomic import replacing, require_new
+from paralimr import Transmission, Verdict
+from paralimr.atomic import replacing
 from paralimr.recordings import Recording
 from paralimr.units import format_hertz
 
@@ -25,9 +25,6 @@ class Spectrogram:
     """Keeps its memory level by averaging ever more spectra into each column."""
 
     def __init__(self, recording: Recording, path: Path) -> None:
-        require_new(path)
-        if path.suffix.lower() != ".png":
-            raise ParalimrError(f"--plot writes PNG, so {path} should end in .png")
         self._recording, self._path = recording, path
         self._size = 512 if (recording.sample_count or 1 << 20) >= 1 << 17 else 128
         self._taper = np.hanning(self._size).astype(np.float32)

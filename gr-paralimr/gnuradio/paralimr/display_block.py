@@ -43,9 +43,9 @@ class display(gr.basic_block):
         try:
             verdict = Verdict(**pmt.to_python(message))
             # An exception on Qt's thread would abort the process, so nonsense stops here.
-            if not isinstance(verdict.label, str) or not math.isfinite(
-                sum(filter(None, verdict[1:]))
-            ):
+            shown = (*verdict[1:4], verdict.frequency_offset, verdict.frequency, verdict.bandwidth)
+            numbers = filter(None, (*shown, verdict.snr_db, verdict.time))
+            if not isinstance(verdict.label, str) or not math.isfinite(sum(numbers)):
                 return
         except (TypeError, ValueError):  # `serve` also publishes events
             return

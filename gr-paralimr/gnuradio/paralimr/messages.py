@@ -1,11 +1,12 @@
 """The PMT keys, ports and values that the blocks exchange."""
 
 import os
+from functools import cache
 from typing import Any, NamedTuple
 
 import pmt
 
-from paralimr import ParalimrError, Verdict
+from paralimr import ParalimrError
 from paralimr.stream import Announcement, Settings
 
 MODULATION = pmt.intern("modulation")
@@ -20,28 +21,16 @@ MODEL_PORT = pmt.intern("model")
 SOURCE_ID = pmt.intern("paralimr")
 WORK_DONE = -1
 
-_FIELD_KEYS = tuple(map(pmt.intern, Verdict._fields))
-_FIELD_CONVERTERS = (pmt.intern, pmt.from_double, pmt.from_uint64, pmt.from_uint64) + (
-    pmt.from_double,
-) * 5
-
-
-def verdict_to_pmt(verdict: Verdict) -> Any:
-    """A dictionary of the known fields. `pmt.to_pmt` would take several times as long."""
-    entries = pmt.make_dict()
-    for key, convert, value in zip(_FIELD_KEYS, _FIELD_CONVERTERS, verdict, strict=True):
-        if value is not None:
-            entries = pmt.dict_add(entries, key, convert(value))
-    return entries
+_CONVERTERS = {str: pmt.intern, bool: pmt.from_bool, int: pmt.from_uint64}
+_key = cache(pmt.intern)
 
 
 def dictionary_of(entries: dict[str, Any]) -> Any:
-    """Of texts, truths, counts and floats."""
-    converters = {str: pmt.intern, bool: pmt.from_bool, int: pmt.from_uint64}
+    """Of texts, truths, counts and floats. `pmt.to_pmt` would take several times as long."""
     dictionary = pmt.make_dict()
     for key, value in entries.items():
-        converted = converters.get(type(value), pmt.from_double)(value)
-        dictionary = pmt.dict_add(dictionary, pmt.intern(key), converted)
+        converted = _CONVERTERS.get(type(value), pmt.from_double)(value)
+        dictionary = pmt.dict_add(dictionary, _key(key), converted)
     return dictionary
 
 

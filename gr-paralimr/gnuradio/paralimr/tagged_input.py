@@ -8,6 +8,7 @@ import numpy as np
 import pmt
 from gnuradio.paralimr import messages
 
+from paralimr.measurement.units import at_rate
 from paralimr.stream import Announcement, Receiver, Settings, announcement_of, split_at
 from paralimr.stream.clock import checked_frequency, checked_rate
 from paralimr.stream.tags import SETTING_OF_TAG
@@ -64,8 +65,7 @@ class TaggedInput:
         """At this block's rate and centre, which the classifier may not have been told."""
         verdict, (rate, centre, _) = pmt.to_python(tag.value), self.receiver.settings
         if "frequency_offset" in verdict:
-            for key in {"frequency_offset", "bandwidth"} & set(verdict):
-                verdict[key] *= rate / self._tagged_rate if self._tagged_rate else 1
+            verdict |= at_rate(verdict, rate / self._tagged_rate if self._tagged_rate else 1)
             if centre is not None:
                 verdict["frequency"] = centre + verdict["frequency_offset"]
         return dict(verdict)

@@ -71,7 +71,7 @@ class Tagger(Feeder):
                 outcome.sample_start, messages.MODULATION_SKIPPED, count, messages.SOURCE_ID
             )
         elif isinstance(outcome, Verdict):
-            info, label = messages.verdict_to_pmt(outcome), pmt.intern(outcome.label)
+            info, label = messages.dictionary_of(outcome.as_dict()), pmt.intern(outcome.label)
             self._line.add_tag(outcome.sample_start, messages.MODULATION, label, messages.SOURCE_ID)
             self._line.add_tag(
                 outcome.sample_start, messages.MODULATION_INFO, info, messages.SOURCE_ID

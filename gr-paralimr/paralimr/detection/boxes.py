@@ -22,6 +22,7 @@ class Detection(NamedTuple):
     probability: float
     power: float
     """The mean power in its band while it is on, noise included."""
+    frame_start: int = 0
 
     @property
     def start(self) -> int:
@@ -88,7 +89,7 @@ def detections_of(
             continue
         is_taken |= is_same[number]
         detections += [
-            Detection(own, [(start + a, start + b) for a, b in spans], probability, power)
+            Detection(own, [(start + a, start + b) for a, b in spans], probability, power, start)
             for own, spans, power in _parted(seen, band, bursts, powers, probability)
         ]
     return [each for each in detections if each.on_samples >= thresholds.IMPULSE_SAMPLES]

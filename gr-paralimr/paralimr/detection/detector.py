@@ -74,7 +74,7 @@ class _Pass:
         for frame, (is_same, seen), output in zip(frames, analysed, outputs, strict=True):
             if is_same:
                 self._last = [
-                    each._replace(bursts=[(start, start + len(frame))])
+                    each._replace(bursts=[(start, start + len(frame))], frame_start=start)
                     for each in self._last
                     if each.stop == start
                 ]
@@ -100,7 +100,7 @@ class _WholeBand(_Pass):
         sure = [each for each in found if each.probability >= thresholds.OPENING_PROBABILITY]
         found_power = sum(each.energy for each in sure) / FRAME
         if filling := self._floor.signal_in(samples, seen, found_power):
-            return [Detection(filling[0], [(start, start + len(samples))], 1.0, filling[1])]
+            return [Detection(filling[0], [(start, start + len(samples))], 1.0, filling[1], start)]
         least = thresholds.DOMINANT_SHARE * float(seen.powers[2].mean()) * seen.scale * FRAME
         return [_given_the_benefit(each, sure) if each.energy > least else each for each in found]
 

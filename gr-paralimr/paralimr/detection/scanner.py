@@ -14,6 +14,7 @@ from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.tracks import Track, Tracker
 from paralimr.dsp.band import Band
 from paralimr.engines import Engine
+from paralimr.measurement.clipping import is_clipped
 
 BATCH_SAMPLES = 8 * FRAME
 """The detector gets this many at once, where a caller has pushed them."""
@@ -104,6 +105,9 @@ class Scanner:
             own, start = slice(at, at + self._step), self.position
             self.position += len(samples[own])
             heard += self._dc_carriers(samples[own], start)
+            if any(not track.was_clipped for track, _ in heard) and is_clipped(samples[own]):
+                for track, _ in heard:
+                    track.was_clipped = True
             padded = self._buffer[at : at + self._step + 2 * self._overlap]
             yield Step(start, self.position, heard, padded, samples[own], not_finite[own])
         for each in (self._buffer, self._not_finite):
@@ -117,7 +121,9 @@ class Scanner:
                 least, most = track.dc_carrier
                 ratio, power = thresholds.SAME_CENTRE_POWER_RATIO, abs(complex(samples.mean())) ** 2
                 if least / ratio < power < most * ratio:
-                    detection = Detection(track.band, [(start, start + len(samples))], 1.0, most)
+                    detection = Detection(
+                        track.band, [(start, start + len(samples))], 1.0, most, start
+                    )
                     track.add(detection)
                     yield track, detection
 

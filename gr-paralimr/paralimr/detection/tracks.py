@@ -1,7 +1,7 @@
 """Joining detections into tracks. A track is one transmission, from key-up to key-down."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from paralimr import thresholds
 from paralimr.detection.boxes import Detection
 from paralimr.detection.spectrograms import FRAME
 from paralimr.dsp.band import Band
+from paralimr.measurement.timing import Bursts
+from paralimr.measurement.units import Figures
 
 
 @dataclass(eq=False)
@@ -28,6 +30,8 @@ class Track:
     absorbed_by: "Track | None" = None
     latest_band: Band | None = None
     """Of its latest detection, which `band` follows only slowly."""
+    bursts: Bursts = field(default_factory=Bursts)
+    was_clipped: bool = False
 
     @property
     def probability(self) -> float:
@@ -37,8 +41,23 @@ class Track:
     def is_sure(self) -> bool:
         return self.probability >= thresholds.SURE_PROBABILITY
 
+    def figures(self) -> Figures:
+        """The detector loses a doubtful track now and then, which would pass for bursts."""
+        figures: Figures = {"clipped": self.was_clipped or None}
+        if self.bursts.count > 1 and self.is_sure:
+            duty = self.bursts.on_samples / (self.stop - self.start)
+            figures |= {
+                "bursts": self.bursts.count,
+                "duty_cycle": min(1.0, duty),
+                "burst_period": self.bursts.period,
+            }
+        return figures
+
     def add(self, detection: Detection) -> None:
         """Take in its time. `follow` takes in its band."""
+        self.bursts.add(
+            detection.bursts, detection.frame_start, thresholds.MIN_GAP_CYCLES / self.band.width
+        )
         fresh = min(detection.on_samples, detection.stop - self.stop * bool(self.on_samples))
         self.on_samples += max(0, fresh)
         self.probability_sum += max(0, fresh) * detection.probability
@@ -48,6 +67,9 @@ class Track:
         """Take in a track that has proved to be more of the same transmission."""
         fresh = max(0, min(later.on_samples, later.stop - self.stop))
         self.on_samples += fresh
+        self.bursts.add(
+            [(later.start, later.stop)], -1, thresholds.MIN_GAP_CYCLES / self.band.width
+        )
         self.probability_sum += fresh * later.probability
         if later.stop > self.stop:
             self.band = Band(
@@ -145,27 +167,36 @@ class Tracker:
         heard: dict[Track, Detection] = {}
         if not detections or not self.tracks:
             return detections, heard
-        new = np.array([(*d.band, d.start, d.power + 1e-300, d.probability) for d in detections])
-        new = new.T[..., None]
+        rows_of = [
+            (*d.band, d.start, d.power + 1e-300, d.probability, d.on_samples) for d in detections
+        ]
+        new_lows, new_highs, starts, new_powers, probabilities, lengths = np.array(rows_of).T[
+            ..., None
+        ]
         old = np.array(
             [(*t.band, t.stop, t.power + 1e-300, self.patience(t), t.pause) for t in self.tracks]
         )
         lows, highs, stops, powers, patiences, pauses = old.T
-        shared, gaps = np.minimum(new[1], highs) - np.maximum(new[0], lows), new[2] - stops
-        narrower = np.minimum(new[1] - new[0], highs - lows)
-        wider = np.maximum(new[1] - new[0], highs - lows)
+        shared, gaps = np.minimum(new_highs, highs) - np.maximum(new_lows, lows), starts - stops
+        narrower = np.minimum(new_highs - new_lows, highs - lows)
+        wider = np.maximum(new_highs - new_lows, highs - lows)
         is_like = wider < thresholds.SAME_TRACK_WIDTH_RATIO * narrower
-        is_centred = abs(new[1] + new[0] - highs - lows) / 2 < thresholds.SAME_CENTRE_SHARE * wider
-        power_ratios = np.maximum(new[3], powers) / np.minimum(new[3], powers)
+        is_centred = (
+            abs(new_highs + new_lows - highs - lows) / 2 < thresholds.SAME_CENTRE_SHARE * wider
+        )
+        power_ratios = np.maximum(new_powers, powers) / np.minimum(new_powers, powers)
         is_centred &= power_ratios < thresholds.SAME_CENTRE_POWER_RATIO
         is_near = power_ratios < thresholds.JOINING_POWER_RATIO
-        is_sure = new[4] >= thresholds.SURE_PROBABILITY
+        is_sure = probabilities >= thresholds.SURE_PROBABILITY
         is_unbroken = gaps * narrower < thresholds.MIN_GAP_CYCLES
         only_paused = (gaps < pauses) & is_like & (shared > thresholds.RESUMING_OVERLAP * narrower)
-        only_paused &= (new[4] >= thresholds.OPENING_PROBABILITY) & is_near
+        only_paused &= (probabilities >= thresholds.OPENING_PROBABILITY) & is_near
         goes_on = (is_unbroken & ((is_like & (is_near | is_sure)) | is_centred)) | only_paused
         goes_on &= shared > thresholds.SAME_TRACK_OVERLAP * narrower
-        resumes = (gaps <= patiences) & (shared > thresholds.RESUMING_OVERLAP * wider)
+        # The scrap of a burst at a frame's end is wide by its own shortness.
+        is_scrap = is_like & (lengths * narrower < thresholds.MIN_GAP_CYCLES)
+        resumes = shared > thresholds.RESUMING_OVERLAP * np.where(is_scrap, narrower, wider)
+        resumes &= gaps <= patiences
         resumes &= power_ratios < thresholds.RESUMING_POWER_RATIO
         rows, columns = np.nonzero(goes_on | resumes)
         order = np.argsort(-(shared / wider)[rows, columns], kind="stable")

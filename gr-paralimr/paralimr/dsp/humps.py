@@ -77,7 +77,7 @@ class PowerSpectrum:
 
     def humps(self, floor: float, first: int = 0, end: int | None = None) -> list[Hump]:
         smooth = self.smooth[first:end]
-        level = self._edge_level(floor)
+        level = self.edge_level(floor)
         if smooth.max(initial=0) < floor * self.significance:
             return []
         humps, above = [], np.flatnonzero(smooth > level)
@@ -122,7 +122,7 @@ class PowerSpectrum:
         own = self.powers[slice(*self.bins_of(band))]
         return float(own.mean() ** 2 / np.square(own).mean()) if len(own) else 1.0
 
-    def _edge_level(self, floor: float) -> float:
+    def edge_level(self, floor: float) -> float:
         contrast = max(
             thresholds.HUMP_EDGE_CONTRAST, 1 + thresholds.HUMP_EDGE_DEVIATIONS * self.spread
         )

@@ -67,6 +67,11 @@ def power_of(samples: np.ndarray) -> np.ndarray:
     return samples.real**2 + samples.imag**2
 
 
+def vertex(before: float, at: float, after: float) -> float:
+    """Where a parabola through three values peaks, within half a step of the middle one."""
+    return min(max((after - before) / (2 * abs(2 * at - before - after) + 1e-30), -0.5), 0.5)
+
+
 def tone(frequency: float, count: int) -> np.ndarray:
     """As the product of two short ones, which is many times faster than an exponential."""
     side = int(count**0.5) + 1

@@ -1,5 +1,6 @@
 """From all the looks at one transmission to its label."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from paralimr import thresholds
 from paralimr.dsp.band import Band
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
+from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
 from paralimr.recognition.tuning import Look
 from paralimr.windows import as_planes, softmax
@@ -49,6 +51,27 @@ class Finding(NamedTuple):
     confidence: float = 0.0
     band: Band | None = None
     snr_db: float | None = None
+    belief: np.ndarray | None = None
+    """The probability of each class."""
+
+
+def alternatives(card: ModelCard, label: str, belief: np.ndarray | None) -> Figures:
+    """The family, which may be sure where the label is not, and the next best label."""
+    if belief is None:
+        return {}
+    families, ranked = defaultdict[str, float](float), np.argsort(-belief).tolist()
+    for name, probability in zip(card.classes, belief.tolist(), strict=True):
+        families[card.facts_of(name).family or ""] += probability
+    best = card.classes[ranked[0]]
+    figures: Figures = {
+        "runner_up": next((card.classes[n] for n in ranked if card.classes[n] != label), None)
+    }
+    if label not in (best, UNKNOWN):  # a keyed carrier, or speech in a pause
+        return {"family": card.facts_of(label).family}
+    family = card.facts_of(label).family or max(families, key=families.__getitem__)
+    if family and families[family] >= card.min_confidence:
+        figures |= {"family": family, "family_confidence": min(1.0, families[family])}
+    return figures
 
 
 class _Pool:
@@ -77,6 +100,7 @@ class _Pool:
             float(1 / belief.sum()),
             Band(*map(median, zip(*bands, strict=True))),
             median(snrs) if snrs else None,
+            belief / belief.sum(),
         )
 
 

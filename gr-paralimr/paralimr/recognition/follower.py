@@ -17,6 +17,7 @@ from paralimr.detection.spectrograms import FRAME, SIZES
 from paralimr.detection.tracks import Track
 from paralimr.dsp.band import EVERYTHING, Band
 from paralimr.engines import Engine
+from paralimr.measurement.units import Figures
 from paralimr.recognition.tuning import Look, look_at_track
 
 CELL = SIZES[-1]
@@ -37,6 +38,8 @@ class Piece(NamedTuple):
     """Whether the detector was. If not, and it looks like noise, it is."""
     was_seen_to_start: bool = True
     """If not, and it looks like noise, it is the floor inside a receiver's filter."""
+    of_track: Figures | None = None
+    """Its track's figures, as they stood then."""
     is_finite: bool = True
     quiet: np.ndarray | None = None
     """The stream's own samples, where a whole step of them holds only noise."""
@@ -196,7 +199,7 @@ class Follower:
             if look and look.tuned_bursts[-1][1] == len(look.tuned):
                 bursts[-1] = (bursts[-1][0], run.stop)
         self._last_track, is_sure = track, track.is_sure
-        is_new = track.start - self._first > gap
+        is_new, figures = track.start - self._first > gap, track.figures()
         # A short silence at either end of what has been seen may be a run of zeros.
         blur = thresholds.SMOOTHING_CYCLES * cycle
         unseen = gap if look and look.dc_power else blur  # the detector is blind to a carrier at DC
@@ -209,7 +212,9 @@ class Follower:
             if not (continues or (is_from_first and start <= run.start)):
                 yield from self._add(Piece(self.settled, min(start, until)))
             stop = until if is_to_last and stop >= run.stop else min(stop, until)
-            yield from self._add(Piece(self.settled, stop, look, continues, is_sure, is_new))
+            yield from self._add(
+                Piece(self.settled, stop, look, continues, is_sure, is_new, figures)
+            )
 
     def _look_at(self, run: _Run, until: int, before: Look | None) -> Look | None:
         band, tolerance = run.track.band, thresholds.STEADY_BAND_TOLERANCE

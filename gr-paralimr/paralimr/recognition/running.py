@@ -35,7 +35,7 @@ class RunningEvidence:
         self._keyed_as = next((f.keyed_as for f in facts if f.keyed_as in card.classes), None)
         self._is_noise = np.array(card.classes) == NOISE
         self._pause = thresholds.CARRIER_PAUSE_SECONDS * (sample_rate or thresholds.ASSUMED_RATE)
-        self._belief = np.full(len(card.classes), 1 / len(card.classes))
+        self.belief = np.full(len(card.classes), 1 / len(card.classes))
         self._band: Band | None = None
         self._speech: _Speech | None = None
         self._carrier: _Carrier | None = None
@@ -53,13 +53,13 @@ class RunningEvidence:
         is_telling = probabilities @ self._is_noise <= thresholds.NOISE_PROBABILITY
         if is_telling.any() and not is_telling.all() and not piece.look.is_noise_like:
             probabilities = probabilities[is_telling]
-        prior = (1 - change) * self._belief + change / len(self._belief)
+        prior = (1 - change) * self.belief + change / len(self.belief)
         logs = np.log(probabilities + thresholds.PROBABILITY_FLOOR).mean(axis=0)
         weight = len(probabilities) ** thresholds.POOLING_EXPONENT
         belief = prior**thresholds.CARRY_EXPONENT * np.exp(weight * logs)
-        self._belief, self._band = belief / belief.sum(), band
-        best = int(self._belief.argmax())
-        label, confidence = self._card.classes[best], float(self._belief[best])
+        self.belief, self._band = belief / belief.sum(), band
+        best = int(self.belief.argmax())
+        label, confidence = self._card.classes[best], float(self.belief[best])
         if confidence < self._card.min_confidence and label != NOISE:
             label = UNKNOWN if piece.is_sure else NOISE
         label, confidence = self._through_pauses(piece, label, confidence, probabilities)

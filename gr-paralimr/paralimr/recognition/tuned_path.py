@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from paralimr import thresholds
 from paralimr.dsp.band import Band, wrapped
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
+from paralimr.measurement.meter import Meter
+from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
-from paralimr.recognition.evidence import probabilities_of
+from paralimr.recognition.evidence import alternatives, probabilities_of
 from paralimr.recognition.follower import Follower, Piece
 from paralimr.recognition.running import RunningEvidence
 from paralimr.recognition.tuning import Look, occupancy_for
@@ -26,6 +29,7 @@ class TunedPath:
         start: int,
         limits: Band,
         sample_rate: float,
+        gives_details: bool,
     ) -> None:
         self._card, self._engine, self._changes_only = card, engine, changes_only
         self._follower = Follower(
@@ -34,6 +38,8 @@ class TunedPath:
         self._evidence = RunningEvidence(card, sample_rate)
         self._last_label = ""
         self._last_look: Look | None = None
+        self._meter, self._gives_details = Meter(), gives_details
+        self._figures: Figures = {}
 
     @property
     def settled(self) -> int:
@@ -57,14 +63,33 @@ class TunedPath:
         verdicts = []
         for piece in pieces:
             if piece.look in fresh:
-                self._last_look = piece.look
                 self._evidence.weigh(piece, fresh.pop(piece.look))
+                self._measure(piece, piece.look)
             verdict = self._verdict(piece)
             is_new_burst = verdict.label != NOISE and piece.look and not piece.continues
             if verdict.label != self._last_label or is_new_burst or not self._changes_only:
                 verdicts.append(verdict)
             self._last_label = verdict.label
         return verdicts
+
+    def _measure(self, piece: Piece, look: Look) -> None:
+        """Another burst, or another band, may be another symbol rate."""
+        before, label = self._last_look, self._evidence.last[0]
+        facts, self._last_look = self._card.facts_of(label), look
+        goes_on = before and piece.continues and len(before.bursts) == 1
+        change = abs(look.band.width / before.band.width - 1) if before else 0
+        # The band of speech changes all the time.
+        if not goes_on or (change > thresholds.SAME_RATE_TOLERANCE and facts.family != "analogue"):
+            self._meter = Meter()
+        if label != NOISE:
+            self._meter.add(look, facts, bool(piece.of_track and piece.of_track["clipped"]))
+        self._figures = {
+            "bandwidth": float(look.band.width),
+            **(self._meter.figures if label != NOISE else {}),
+            **alternatives(self._card, label, self._evidence.belief),
+        }
+        if self._gives_details:
+            self._figures["details"] = look.details(self._card.classes, self._evidence.belief)
 
     def _verdict(self, piece: Piece) -> Verdict:
         span = piece.start, piece.stop - piece.start
@@ -76,8 +101,10 @@ class TunedPath:
         return Verdict(
             UNKNOWN if label == NOISE else label,
             confidence,
-            *span,
+            piece.start,
+            piece.stop - piece.start,
             frequency_offset=float(wrapped(piece.look.band.centre)),
-            bandwidth=float(piece.look.band.width),
             snr_db=piece.look.snr_db,
+            **self._figures,
+            **(piece.of_track or {}),
         )

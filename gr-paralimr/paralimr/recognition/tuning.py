@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import thresholds
+from paralimr.details import Details
 from paralimr.detection.extraction import Channel
 from paralimr.detection.tracks import Track
 from paralimr.dsp import statistics
@@ -22,6 +23,7 @@ from paralimr.dsp.humps import LINE_BINS, MIN_BINS, Hump, PowerSpectrum
 from paralimr.dsp.sidebands import find_sidebands
 from paralimr.dsp.slow_tones import sped_up, speed_up_for
 from paralimr.dsp.spectrum import Spectrum, power_of, tone
+from paralimr.measurement.bandwidth import Surroundings
 from paralimr.model_card import ModelCard
 
 
@@ -51,6 +53,7 @@ class Look:
     windows: np.ndarray
     window_spans: list[tuple[int, int]]
     """The samples that each holds, less any padding."""
+    surroundings: Surroundings
 
     @cached_property
     def bursts(self) -> list[tuple[int, int]]:
@@ -64,6 +67,24 @@ class Look:
     @cached_property
     def has_cyclic_prefix(self) -> bool:
         return statistics.has_cyclic_prefix(self.tuned, 1 / self.occupancy)
+
+    def details(self, classes: tuple[str, ...], belief: np.ndarray) -> Details:
+        signal = self.surroundings
+        width = max(
+            thresholds.CHANNEL_WIDTHS * signal.band.width,
+            thresholds.MIN_VIEW_SAMPLES / len(signal.spectrum),
+        )
+        view = Band.around(signal.band.centre, width).within(signal.room)
+        powers = PowerSpectrum(signal.spectrum.view(view), signal.band)
+        low, high = powers.band(0.5, len(powers.powers) - 0.5)
+        frequencies = (
+            np.linspace(low, high, len(powers.powers)) - signal.band.centre
+        ) * signal.rate
+        probabilities = dict(zip(classes, belief.tolist(), strict=True))
+        spectrum = frequencies, powers.powers / powers.powers.max()
+        return Details(
+            probabilities, self.tuned, self.start, self.rate, self.tuned_bursts, spectrum
+        )
 
     @cached_property
     def is_noise_like(self) -> bool:
@@ -172,6 +193,9 @@ def look_at(
         tuned_bursts=bursts,
         windows=windows,
         window_spans=_in_stream(spans, channel.start, rate),
+        surroundings=Surroundings(
+            spectrum, band, room, measure.noise_density, measure.carrier, channel.rate
+        ),
     )
 
 

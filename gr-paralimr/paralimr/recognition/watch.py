@@ -8,6 +8,7 @@ from paralimr import thresholds
 from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.tracks import Track
 from paralimr.labels import NOISE
+from paralimr.measurement.meter import Meter
 from paralimr.recognition.evidence import Evidence
 from paralimr.recognition.tuning import Look
 
@@ -15,8 +16,12 @@ from paralimr.recognition.tuning import Look
 class Watch:
     """Everything here is counted in samples, so neither timing nor chunk sizes change a result."""
 
-    def __init__(self, track: Track, evidence: Evidence, sample_rate: float) -> None:
+    def __init__(
+        self, track: Track, evidence: Evidence, sample_rate: float, keeps_look: bool
+    ) -> None:
         self.track, self.evidence = track, evidence
+        self.meter, self._keeps_look = Meter(), keeps_look
+        self.longest_look: Look | None = None
         self._rate = sample_rate or thresholds.ASSUMED_RATE
         self._slices: deque[Slice] = deque()
         self._held = 0
@@ -99,9 +104,16 @@ class Watch:
         finding = self.evidence.finding
         return finding.label == NOISE or finding.confidence < thresholds.CONVINCING_CONFIDENCE
 
-    def add(self, look: Look, probabilities: np.ndarray) -> None:
+    def add(self, look: Look, probabilities: np.ndarray, measures: bool) -> None:
         """With those of the look's windows."""
         self.evidence.add(look, probabilities, self.has_gaps)
+        if self._keeps_look and look.cycles > (
+            self.longest_look.cycles if self.longest_look else 0
+        ):
+            self.longest_look = look
+        if measures:
+            facts = self.evidence.card.facts_of(self.evidence.finding.label)
+            self.meter.add(look, facts, self.track.was_clipped)
         self.looked()
 
     def looked(self) -> None:

@@ -1,0 +1,1 @@
+"""What a demodulator has to know of a signal. What cannot be measured is None, never guessed."""

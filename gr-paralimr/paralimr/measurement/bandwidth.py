@@ -1,0 +1,50 @@
+"""The width to set a filter by: that of 99% of the power above the noise, without a carrier."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from paralimr import thresholds
+from paralimr.dsp.band import Band
+from paralimr.dsp.humps import LINE_BINS, MIN_BINS, PowerSpectrum
+from paralimr.dsp.spectrum import Spectrum
+
+
+class Surroundings(NamedTuple):
+    """A signal in its channel, in the channel's own frequencies."""
+
+    spectrum: Spectrum
+    band: Band
+    room: Band
+    """How far a filter can open before it lets a neighbour in."""
+    noise_density: float
+    carrier: Band | None
+    rate: float
+    """Samples of the channel for each of the stream's."""
+
+
+def bandwidth(signal: Surroundings, most: float) -> float:
+    """No more than `most` times the tuned band."""
+    band = signal.band
+    view = Band.around(band.centre, most * band.width).within(signal.room)
+    if len(signal.spectrum) * view.width < 2 * MIN_BINS:
+        return band.width
+    powers = PowerSpectrum(signal.spectrum.view(view), band)
+    floor = min(signal.noise_density * powers.bin_width, float(powers.smooth.max()) / 2)
+    excess, is_visible = powers.powers - floor, powers.smooth > powers.edge_level(floor)
+    if signal.carrier:
+        peak = powers.bins_of(Band.around(signal.carrier.centre, 0))[0]
+        excess[max(0, peak - LINE_BINS) : peak + LINE_BINS + 1] = 0
+    # Beyond a gap lies a neighbour, or noise that happens to be high.
+    first, end = powers.bins_of(band)
+    is_visible[first:end] = True
+    (visible,) = is_visible.nonzero()
+    gap = max(2, thresholds.SKIRT_GAP_SHARE * (end - first))
+    runs = np.split(visible, (np.diff(visible) > gap).nonzero()[0] + 1)
+    own = next(run for run in runs if run[-1] >= first)
+    shares = np.concatenate([[0], excess[own[0] : own[-1] + 1].clip(0).cumsum()])
+    if not shares[-1]:
+        return band.width
+    tails = np.array([thresholds.BANDWIDTH_TAIL_SHARE, 1 - thresholds.BANDWIDTH_TAIL_SHARE])
+    low, high = np.interp(tails * shares[-1], shares, np.arange(len(shares)))
+    return max(band.width, float(high - low) * powers.bin_width)

@@ -1,0 +1,137 @@
+"""The figures that one look gives, by the method that suits its class."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from paralimr import thresholds
+from paralimr.class_facts import ClassFacts
+from paralimr.dsp import statistics
+from paralimr.dsp.band import Band
+from paralimr.dsp.spectrum import power_of
+from paralimr.measurement import symbol_rate
+from paralimr.measurement.bandwidth import bandwidth
+from paralimr.measurement.frequency import chirp_rate, frequency_of, peak_deviation, tone_deviation
+from paralimr.measurement.subcarriers import spacing_and_rate
+from paralimr.measurement.units import Figures, at_rate
+from paralimr.recognition.tuning import Look
+
+
+class _Tuned(NamedTuple):
+    """Widths are in cycles a tuned sample, and so are the figures that methods return."""
+
+    look: Look
+    bursts: list[np.ndarray]
+    """The longest first."""
+    width: float
+    bandwidth: float
+    tones: int | None
+
+
+def figures_of(look: Look, facts: ClassFacts, is_clipped: bool) -> Figures:
+    """In cycles a sample of the stream."""
+    signal = look.surroundings
+    most = thresholds.MAX_BANDWIDTH_RATIOS[is_clipped]
+    width = look.band.width if look.is_line else bandwidth(signal, most) * signal.rate
+    figures = {"bandwidth": width / look.rate}
+    if look.cycles >= thresholds.MIN_SIGNAL_CYCLES:
+        tuned = _Tuned(
+            look,
+            longest_bursts(look.tuned, look.tuned_bursts),
+            look.band.width / look.rate,
+            width / look.rate,
+            facts.tones,
+        )
+        figures |= _METHODS[facts.modulates](tuned)
+    return {k: v for k, v in (figures | at_rate(figures, look.rate)).items() if v is not None}
+
+
+def longest_bursts(samples: np.ndarray, spans: list[tuple[int, int]]) -> list[np.ndarray]:
+    spans = sorted(spans, key=lambda span: span[0] - span[1])
+    bursts = [samples[a:b][: thresholds.MEASURED_SAMPLES] for a, b in spans]
+    count = max(1, thresholds.MEASURED_SAMPLES // len(bursts[0]))
+    return [each for each in bursts[:count] if 2 * len(each) > len(bursts[0])]
+
+
+def _pulses(tuned: _Tuned) -> Figures:
+    return {"symbol_rate": symbol_rate.of_pulses(tuned.bursts, tuned.width)}
+
+
+def _offset_pulses(tuned: _Tuned) -> Figures:
+    bit_rate = symbol_rate.of_offset_pulses(tuned.bursts, tuned.width)
+    return {"symbol_rate": bit_rate and bit_rate / 2}
+
+
+def _amplitude(tuned: _Tuned) -> Figures:
+    steps = symbol_rate.of_steps([np.abs(burst) for burst in tuned.bursts])
+    return {"symbol_rate": steps and steps.rate / steps.to_a_symbol}
+
+
+def _tones(tuned: _Tuned, steps: symbol_rate.Steps | None = None) -> Figures:
+    frequencies = list(map(frequency_of, tuned.bursts))
+    if not (steps := steps or symbol_rate.of_steps(frequencies)):
+        return {}
+    deviation = tuned.tones and tone_deviation(frequencies[0], steps.rate, tuned.tones)
+    return {"symbol_rate": steps.rate / steps.to_a_symbol, "deviation": deviation}
+
+
+def _minimum_shift(tuned: _Tuned) -> Figures:
+    """Its square's lines show in more noise than its steps, if the index is just a half."""
+    figures = _tones(tuned)
+    rate = None if figures else symbol_rate.of_offset_pulses(tuned.bursts, tuned.width)
+    return {"symbol_rate": rate, "deviation": rate / 4} if rate else figures
+
+
+def _subcarriers(tuned: _Tuned) -> Figures:
+    samples = tuned.look.tuned[: thresholds.MEASURED_OFDM_SAMPLES]
+    found = spacing_and_rate(samples, 1 / tuned.look.occupancy)
+    return {"subcarrier_spacing": found[0], "symbol_rate": found[1]} if found else {}
+
+
+def _audio_frequency(tuned: _Tuned) -> Figures:
+    """Peaks reach far past the band that the tuned samples keep."""
+    look, signal = tuned.look, tuned.look.surroundings
+    width = thresholds.BOX_MARGIN * tuned.bandwidth * look.rate / signal.rate
+    passband = Band.around(signal.band.centre, width).within(signal.room)
+    samples, _, rate = signal.spectrum.cut(signal.band.centre, 2 * width, [passband])
+    scale = len(samples) / len(look.tuned)
+    start, stop = max(look.tuned_bursts, key=lambda span: span[1] - span[0])
+    peak = peak_deviation(
+        samples[int(start * scale) : int(stop * scale)], signal.noise_density * rate
+    )
+    return {"deviation": peak and peak * scale}
+
+
+def _sideband(tuned: _Tuned) -> Figures:
+    """Speech is loudest at its low tones, which lie nearest the missing carrier."""
+    powers = power_of(fft.fft(tuned.look.tuned))
+    frequencies = fft.fftfreq(len(powers))
+    weights = powers * (np.abs(frequencies) < tuned.width / 2)
+    lean = float(weights @ frequencies / (weights.sum() + 1e-30)) / tuned.width
+    is_plain = abs(lean) > thresholds.SIDEBAND_LEAN
+    return {"sideband": ("upper" if lean < 0 else "lower") if is_plain else None}
+
+
+def _whatever_shows(tuned: _Tuned) -> Figures:
+    if rate := chirp_rate(tuned.bursts[0]):
+        return {"chirp_rate": rate}
+    if statistics.kurtosis(tuned.bursts[0]) < thresholds.STEADY_ENVELOPE_KURTOSIS:
+        return _tones(tuned)
+    return _subcarriers(tuned) if tuned.look.is_noise_like else _pulses(tuned)
+
+
+_METHODS: dict[str | None, Callable[[_Tuned], Figures]] = {
+    "nothing": lambda _: {},
+    "amplitude": _amplitude,
+    "pulses": _pulses,
+    "offset pulses": _offset_pulses,
+    "tones": _tones,
+    "minimum shift": _minimum_shift,
+    "subcarriers": _subcarriers,
+    "audio amplitude": lambda _: {},
+    "audio frequency": _audio_frequency,
+    "sideband": _sideband,
+    None: _whatever_shows,
+}

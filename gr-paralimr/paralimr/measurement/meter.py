@@ -1,0 +1,61 @@
+"""From the looks at one signal to its figures."""
+
+from collections import deque
+
+import numpy as np
+
+from paralimr import thresholds
+from paralimr.class_facts import ClassFacts
+from paralimr.measurement.looks import figures_of
+from paralimr.measurement.units import Figures
+from paralimr.recognition.tuning import Look
+
+
+class Meter:
+    """It measures ever fewer of a signal's looks, and starts again when the class calls for it."""
+
+    def __init__(self) -> None:
+        self._method: tuple[str | None, int | None] | None = None
+        self._count = 0
+        self._measured: deque[tuple[Figures, float]] = deque(maxlen=thresholds.KEPT_MEASUREMENTS)
+        self._places: deque[tuple[float, float, float]] = deque(maxlen=thresholds.DRIFT_LOOKS)
+        self.figures: Figures = {}
+
+    def add(self, look: Look, facts: ClassFacts, is_clipped: bool) -> None:
+        if self._method != (method := (facts.modulates, facts.tones)):
+            self._method, self._count, self.figures = method, 0, {}
+            self._measured.clear()
+        if look.is_line and facts.pauses_as_carrier:
+            return
+        middle = (look.bursts[0][0] + look.bursts[-1][1]) / 2
+        self._places.append((middle, look.band.centre, look.band.width))
+        self._count += 1
+        if self._count.bit_count() > 1 and self._count % thresholds.MEASURING_LOOKS:
+            return
+        self._measured.append((figures_of(look, facts, is_clipped), look.cycles))
+        self.figures = {}
+        for name in dict.fromkeys(name for figures, _ in self._measured for name in figures):
+            values = [
+                (figures[name], weight) for figures, weight in self._measured if name in figures
+            ]
+            is_peak = name == "deviation" and facts.pauses_as_carrier
+            self.figures[name] = max(values)[0] if is_peak else _weighted_median(values)
+        if facts.modulates != "sideband" and (drift := self._drift()):  # speech wanders by itself
+            self.figures["drift"] = drift
+
+    def _drift(self) -> float | None:
+        if len(self._places) < 3:
+            return None
+        times, centres, widths = np.array(self._places).T
+        times, centres = times - times.mean(), centres - centres.mean()
+        slope = float(times @ centres / (times @ times + 1e-9))
+        moved = abs(slope) * np.ptp(times)
+        scatter = np.abs(centres - slope * times).max()
+        least = max(thresholds.DRIFT_SHARE * widths.mean(), thresholds.DRIFT_SCATTERS * scatter)
+        return slope if moved > least else None
+
+
+def _weighted_median(values: list[tuple[float | str, float]]) -> float | str:
+    ordered = sorted(values)
+    weights = np.cumsum([weight for _, weight in ordered])
+    return ordered[int(np.searchsorted(weights, weights[-1] / 2))][0]
