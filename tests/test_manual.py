@@ -34,7 +34,11 @@ def test_its_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["README", *(f"docs/{n}" for n in ("command-line", "survey", "training", "teaching"))]
+    "name",
+    [
+        "README",
+        *(f"docs/{n}" for n in ("command-line", "survey", "measuring", "training", "teaching")),
+    ],
 )
 def test_its_commands_work(name, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -246,7 +246,10 @@ class Survey:
         if not (self.setup.on_burst and (slices or entry.kept_band)):
             return
         if described := self._described(entry, state):
-            band = entry.kept_band = entry.kept_band or track.band
+            # A demodulator's loops need the measured centre, which the box only comes near.
+            centre = (entry.watch.evidence.finding.band or track.band).centre
+            width = track.band.width + 2 * abs(centre - track.band.centre)
+            band = entry.kept_band = entry.kept_band or Band.around(centre, width)
             if slices:
                 whole = channel_of(slices, band.centre, thresholds.EXTRACTED_WIDTHS * band.width)
                 stop = (
@@ -254,7 +257,11 @@ class Survey:
                     if state == "closed"
                     else min(self._scanner.position, slices[-1].stop)
                 )
-                entry.last_part = whole.between(track.start, stop)
+                entry.last_part = part = whole.between(track.start, stop)
+                if (
+                    not track.dc_carrier
+                ):  # it is the receiver's, and would close a demodulator's eye
+                    part.samples[:] -= np.multiply(*part.dc())
             elif entry.last_part:  # all is sent but the news that it has ended
                 entry.last_part = entry.last_part.between(track.stop, track.stop)
             if entry.last_part and (slices or state == "closed"):

@@ -13,6 +13,7 @@ from scipy import fft
 
 from paralimr import thresholds
 from paralimr.dsp.band import Band
+from paralimr.dsp.spectrum import tone
 
 BLOCKS_PER_STEP = 4
 TENTHS_KEPT = 8
@@ -53,6 +54,13 @@ class Channel(NamedTuple):
     def inside(self, band: Band) -> Band:
         """A band of the stream, in this channel's own frequencies."""
         return Band(*((edge - self.centre) / self.rate for edge in band))
+
+    def dc(self) -> tuple[np.complex64, np.ndarray]:
+        """The stream's mean, and the unit tone that it is here. The mean is 0 if that lies outside."""
+        if abs(frequency := -self.centre / self.rate) >= 0.5 or not len(self.samples):
+            return np.complex64(0), np.zeros(1, np.complex64)
+        turn = tone(frequency, len(self.samples))
+        return np.complex64((turn.conj() * self.samples).mean()), turn
 
     def between(self, start: int, stop: int) -> "Channel":
         first = max(0, int((start - self.start) * self.rate))

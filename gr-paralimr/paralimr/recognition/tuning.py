@@ -22,7 +22,7 @@ from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
 from paralimr.dsp.humps import LINE_BINS, MIN_BINS, Hump, PowerSpectrum
 from paralimr.dsp.sidebands import find_sidebands
 from paralimr.dsp.slow_tones import sped_up, speed_up_for
-from paralimr.dsp.spectrum import Spectrum, power_of, tone
+from paralimr.dsp.spectrum import Spectrum, power_of
 from paralimr.measurement.bandwidth import Surroundings
 from paralimr.model_card import ModelCard
 
@@ -148,7 +148,7 @@ def look_at(
         return None
     flat, inside = Band.around(0, channel.flat), channel.inside(box)
     room, scaled = channel.inside(room).within(flat), channel.samples * np.float32(1 / peak)
-    samples, dc_power = _without_dc(scaled, -channel.centre / channel.rate, inside, keeps_dc)
+    samples, dc_power = _without_dc(channel._replace(samples=scaled), inside, keeps_dc)
     spectrum = Spectrum(samples)
     if like:
         density = like.noise_density * channel.rate / peak**2
@@ -199,23 +199,20 @@ def look_at(
     )
 
 
-def _without_dc(
-    samples: np.ndarray, frequency: float, box: Band, is_carrier: bool
-) -> tuple[np.ndarray, float]:
+def _without_dc(channel: Channel, box: Band, is_carrier: bool) -> tuple[np.ndarray, float]:
     """The stream's mean is a DC offset, unless a signal there has it as its carrier.
 
     Return the samples, and the power of such a carrier.
     """
-    if abs(frequency) >= 0.5:
+    samples, frequency, (mean, turn) = channel.samples, -channel.centre / channel.rate, channel.dc()
+    if not mean:
         return samples, 0
-    turn = tone(frequency, len(samples))
-    mean = np.complex64((turn.conj() * samples).mean())
     rest = samples - mean * turn
     # The test is slow, and the mean of most signals is next to nothing.
     is_faint = (
         abs(mean) ** 2 < thresholds.DC_CARRIER_SHARE * box.width * power_of(rest[::16]).mean()
     )
-    if box.low < frequency < box.high and mean and not (is_faint or is_carrier):
+    if box.low < frequency < box.high and not (is_faint or is_carrier):
         reach = min(0.5, abs(box.centre - frequency) + box.width)
         near = Spectrum(rest * turn.conj()).view(Band(-reach, reach)).samples
         is_strong = abs(mean) ** 2 > thresholds.DC_CARRIER_SHARE * power_of(near).mean()
