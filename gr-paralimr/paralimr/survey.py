@@ -4,6 +4,7 @@ samples → spectrograms → detect → track → extract → fine-tune → engi
 """
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.detection.extraction import Channel, Slice, channel_of
+from paralimr.detection.extraction import Slice
 from paralimr.detection.scanner import Scanner, Step
 from paralimr.detection.tracks import Track
 from paralimr.dsp.band import Band, wrapped
@@ -20,6 +21,7 @@ from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import Evidence, alternatives, probabilities_of
 from paralimr.recognition.joining import goes_on_from, is_part_of_another
+from paralimr.recognition.keeper import Keeper
 from paralimr.recognition.tuning import look_at_track, occupancy_for
 from paralimr.recognition.watch import Watch
 from paralimr.transmission import Burst, Transmission
@@ -34,10 +36,7 @@ class _Entry:
     announced: str | None = None
     is_part: bool = False
     """Of another transmission, as far as its last look could tell."""
-    slices: list[Slice] = field(default_factory=list)
-    """Not yet handed over, where samples are wanted."""
-    kept_band: Band | None = None
-    last_part: Channel | None = None
+    keeper: Keeper = field(default_factory=Keeper)
 
 
 @dataclass(kw_only=True)
@@ -136,9 +135,7 @@ class Survey:
             entry, heir = self._entries.pop(track), self._entries.get(track.absorbed_by or track)
             if heir and heir.id is None:
                 heir.id, heir.announced = entry.id, entry.announced
-                heir.kept_band, heir.last_part = entry.kept_band, entry.last_part
-                own_start = heir.slices[0].start if heir.slices else self._scanner.position
-                heir.slices[:0] = [own for own in entry.slices if own.start < own_start]
+                heir.keeper.take_over(entry.keeper)
             elif entry.id is not None:  # what was announced as open must be closed
                 found += self._ended(entry)
         return found
@@ -236,35 +233,20 @@ class Survey:
         return [described]
 
     def _keep(self, entry: _Entry, own: Slice) -> None:
-        entry.slices.append(own)
-        is_long = len(entry.slices) * own.bins.size > thresholds.EXTRACT_CHUNK_SAMPLES
-        if is_long and entry.watch.track.stop > own.start:  # the end of a pause may be the end
+        watch = entry.watch
+        entry.keeper.keep(own, watch.track)
+        # The first part fixes the width, and a bare carrier may yet be spoken on.
+        is_settled = entry.id is not None and not watch.is_bare
+        longest = thresholds.EXTRACT_SECONDS * (self._rate or thresholds.ASSUMED_RATE)
+        if entry.keeper.is_due(watch.track, longest if is_settled else math.inf):
             self._hand_over(entry, "open")
 
     def _hand_over(self, entry: _Entry, state: str) -> None:
-        slices, entry.slices, track = entry.slices, [], entry.watch.track
-        if not (self.setup.on_burst and (slices or entry.kept_band)):
+        track, is_last = entry.watch.track, state == "closed"
+        if not (self.setup.on_burst and (described := self._described(entry, state))):
+            entry.keeper.forget()
             return
-        if described := self._described(entry, state):
-            # A demodulator's loops need the measured centre, which the box only comes near.
-            centre = (entry.watch.evidence.finding.band or track.band).centre
-            width = track.band.width + 2 * abs(centre - track.band.centre)
-            band = entry.kept_band = entry.kept_band or Band.around(centre, width)
-            if slices:
-                whole = channel_of(slices, band.centre, thresholds.EXTRACTED_WIDTHS * band.width)
-                stop = (
-                    track.stop
-                    if state == "closed"
-                    else min(self._scanner.position, slices[-1].stop)
-                )
-                entry.last_part = part = whole.between(track.start, stop)
-                if (
-                    not track.dc_carrier
-                ):  # it is the receiver's, and would close a demodulator's eye
-                    part.samples[:] -= np.multiply(*part.dc())
-            elif entry.last_part:  # all is sent but the news that it has ended
-                entry.last_part = entry.last_part.between(track.stop, track.stop)
-            if entry.last_part and (slices or state == "closed"):
-                samples, start, centre, rate, _ = entry.last_part
-                entry.last_part = entry.last_part._replace(samples=samples[:0].copy())
-                self.setup.on_burst(Burst(described, samples, start, centre, rate))
+        measured = entry.watch.evidence.finding.band or track.band
+        stop = track.stop if is_last else self._scanner.position
+        if part := entry.keeper.part(track, measured, stop, is_last):
+            self.setup.on_burst(Burst(described, part.samples, part.start, part.centre, part.rate))

@@ -109,7 +109,12 @@ class Surveyor(Listener[Transmission]):
     def _limits(self, settings: Settings) -> list[Band]:
         bands: Sequence[SearchBand | None] = self._bands or [None]
         found = (search_limits(band, settings, self._is_real) for band in bands)
-        return [limits for limits in found if limits]
+        merged: list[Band] = []
+        for limits in sorted(filter(None, found)):  # a signal may lie across two that touch
+            if merged and limits.low <= merged[-1].high:
+                limits = Band(merged[-1].low, max(merged.pop().high, limits.high))
+            merged.append(limits)
+        return merged
 
     def _in_real_units(self, found: list[Transmission]) -> list[Transmission]:
         converted = list(map(self._converted, found))

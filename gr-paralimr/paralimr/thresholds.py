@@ -99,8 +99,9 @@ TAPER_BINS = 24
 MIN_CHANNEL_BINS = 80
 EXTRACTED_WIDTHS = 1.5
 """What is kept of a transmission is this many times its box: its skirts, and room for drift."""
-EXTRACT_CHUNK_SAMPLES = 1 << 18
-"""A longer transmission is handed over in parts of about this many tuned samples."""
+EXTRACT_CHUNK_SAMPLES, EXTRACT_SECONDS = 1 << 18, 2.0
+"""A longer transmission is handed over in parts of no more than about this many tuned samples, and
+no longer than this."""
 
 # Spending inference
 
@@ -281,6 +282,9 @@ MEASURING_LOOKS, KEPT_MEASUREMENTS = 64, 8
 """Looks 1, 2, 4, 8 and so on are measured, and then one in this many. The latest are pooled."""
 SAME_RATE_TOLERANCE = 0.15
 """For verdicts: a band whose width changes by this share is measured afresh."""
+AGREEING_SHARE, RATE_AGREEMENT = 0.7, 0.03
+"""A symbol rate is given if this share of the looks agree on it, to within this share of it. Nor is
+a look measured unless this share of its windows are of a kind that is measured alike."""
 MEASURING_RESERVE = 100
 """With fewer looks than this saved up, naming comes first and nothing is measured."""
 BANDWIDTH_TAIL_SHARE, MAX_BANDWIDTH_RATIOS = 0.005, (3.0, 1.4)
@@ -290,6 +294,8 @@ SKIRT_GAP_SHARE = 0.25
 """Of the band. A longer stretch under the noise ends a signal's skirt; a shorter one is a null."""
 LINE_FLOOR_BINS = 128
 """A line is set against the median of this many bins, which is then within a tenth."""
+LINE_SIDE_SLACK = 1.3
+"""So it is against each side's alone, which chance raises by this ratio."""
 LINE_ODDS = 1e-4
 """That chance makes a line which passes, in one search."""
 PULSE_RATE_WIDTHS = 0.4, 1.35

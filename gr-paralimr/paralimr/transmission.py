@@ -42,9 +42,12 @@ class Transmission(NamedTuple):
     """Its edges in cycles a sample, which are known even if the sample rate is not."""
 
     def as_dict(self) -> dict[str, Any]:
-        """The known fields but `band` and `details`, as plain Python values."""
+        """The known fields but `details`, as plain Python values. `band` is there only while the
+        rate is unknown, as `band_low` and `band_high`."""
         fields = zip(self._fields[:-2], self, strict=False)
-        return {name: value for name, value in fields if value is not None}
+        known = {name: value for name, value in fields if value is not None}
+        edges = dict(zip(("band_low", "band_high"), self.band, strict=True))
+        return known if self.bandwidth else known | edges
 
 
 class Burst(NamedTuple):

@@ -17,7 +17,6 @@ from paralimr.measurement.symbols import symbols_of
 from paralimr_cli.explanation import figure_rows, likeliest
 
 MAX_TRACES, MAX_ENVELOPE_POINTS = 300, 4000
-MAX_SPECTROGRAM_SAMPLES = 8000
 EYE_SMOOTHING = 0.5
 """Of a symbol, as a receiver's own filter would."""
 
@@ -79,7 +78,7 @@ def _picture(
         axes.set(title="Histogram of frequency", yticks=[])
         _in_units(axes.xaxis, "Hz")
     else:
-        _spectrogram(axes, details.samples[details.bursts[0][0] :][:MAX_SPECTROGRAM_SAMPLES], rate)
+        _spectrogram(axes, burst, rate)
 
 
 def _eye(axes: Axes, level: np.ndarray, clock: float, name: str) -> None:
@@ -98,7 +97,11 @@ def _spectrogram(axes: Axes, samples: np.ndarray, rate: float) -> None:
         samples + 1e-9, NFFT=size, Fs=rate, noverlap=size * 3 // 4, pad_to=4 * size
     )
     image.set_clim(10 * np.log10(powers.max()) - np.array([40, 0]))
-    axes.set(title="Spectrogram", ylim=(-0.3 * rate, 0.3 * rate))
+    axes.set(
+        title="Spectrogram",
+        xlabel="from the start of the envelope's longest burst",
+        ylim=(-0.3 * rate, 0.3 * rate),
+    )
     _in_units(axes.xaxis, "s")
     _in_units(axes.yaxis, "Hz")
 

@@ -1,5 +1,6 @@
 """A labelled spectrogram of a recording of any length."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from paralimr.recordings import Recording
 from paralimr.units import format_hertz
 
 MAX_COLUMNS = 2048
-MAX_BOXES = 3000
+MAX_BOXES, MAX_RETUNES = 3000, 30
 
 
 class Spectrogram:
@@ -78,6 +79,14 @@ class Spectrogram:
             axes.set_ylabel("frequency")
         elif recording.sample_rate:
             axes.yaxis.set_major_formatter(EngFormatter("Hz"))
+        for before, capture in itertools.pairwise(recording.captures[:MAX_RETUNES]):
+            if capture.frequency not in (None, before.frequency):
+                axes.axvline(capture.start / rate, color="white", ls="--", lw=1)
+                name, where = (
+                    f" to {format_hertz(capture.frequency or 0, 8)}",
+                    axes.get_xaxis_transform(),
+                )
+                axes.text(capture.start / rate, 0.01, name, color="white", size=8, transform=where)
         self._label(axes, spans, rate, duration)
         with replacing(self._path) as scratch:
             figure.savefig(scratch, format="png")

@@ -56,6 +56,8 @@ def survey(
     table, failures = SurveyTable(model.card.classes, is_many), 0
     for name, stem in stems.items():
         try:
+            if Path(name).expanduser().is_dir():
+                raise ParalimrError(f"the folder {name} holds no recordings")
             recording = open_recording(name, sample_format, rate, frequency)
             searched = [band for band in map(recording.search_band, bands) if band]
             surveyor = Surveyor(
@@ -94,11 +96,9 @@ def _stems(names: tuple[str, ...]) -> dict[str, str]:
     """Each recording, with a name of its own for what is made from it."""
     stems, counts = {}, Counter[str]()
     for name in names:
-        files = [name]
-        if (folder := Path(name).expanduser()).is_dir() and not (
-            files := list(map(str, recordings_in(folder)))
-        ):
-            raise ParalimrError(f"the folder {name} holds no recordings")
+        folder = Path(name).expanduser()
+        files = list(map(str, recordings_in(folder))) if folder.is_dir() else []
+        files = files or [name]
         for file in (file for file in files if file not in stems):
             stem = "stdin" if file == "-" else stem_of(Path(file))
             counts[stem.lower()] += 1
@@ -107,7 +107,7 @@ def _stems(names: tuple[str, ...]) -> dict[str, str]:
 
 
 def _inside(folder: Path, name: str) -> Path:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     return folder / name
 
 

@@ -56,7 +56,7 @@ class Channel(NamedTuple):
         return Band(*((edge - self.centre) / self.rate for edge in band))
 
     def dc(self) -> tuple[np.complex64, np.ndarray]:
-        """The stream's mean, and the unit tone that it is here. The mean is 0 if that lies outside."""
+        """The stream's mean, and the unit tone that it is here. It is 0 if that lies outside."""
         if abs(frequency := -self.centre / self.rate) >= 0.5 or not len(self.samples):
             return np.complex64(0), np.zeros(1, np.complex64)
         turn = tone(frequency, len(self.samples))

@@ -42,9 +42,9 @@ class Track:
         return self.probability >= thresholds.SURE_PROBABILITY
 
     def figures(self) -> Figures:
-        """The detector loses a doubtful track now and then, which would pass for bursts."""
+        """The detector now and then loses a doubtful track, or one at DC. That is no gap."""
         figures: Figures = {"clipped": self.was_clipped or None}
-        if self.bursts.count > 1 and self.is_sure:
+        if self.bursts.count > 1 and self.is_sure and not self.dc_carrier:
             duty = self.bursts.on_samples / (self.stop - self.start)
             figures |= {
                 "bursts": self.bursts.count,
@@ -229,16 +229,21 @@ class Tracker:
         wholes = [t for t in heard if heard[t].is_sure]
         if not wholes:
             return
-        lows, highs, starts = np.array([(*heard[t].band, heard[t].start) for t in wholes]).T
+        lows, highs, starts, powers = np.array(
+            [(*heard[t].band, heard[t].start, heard[t].power) for t in wholes]
+        ).T
         for track in [track for track in self.tracks if track not in heard]:
             if track.is_sure and not track.pause and track.band.width >= thresholds.LINE_WIDTH:
                 continue
             ratios = (highs - lows) / track.band.width
             holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 1)
-            holds &= ratios < thresholds.FRAGMENT_WIDTH_RATIO
+            is_centred = abs(
+                (lows + highs) / 2 - track.band.centre
+            ) < thresholds.SAME_CENTRE_SHARE * (highs - lows)
+            is_as_strong = powers < thresholds.SAME_CENTRE_POWER_RATIO * track.power
+            holds &= (ratios < thresholds.FRAGMENT_WIDTH_RATIO) | (is_centred & is_as_strong)
             # After a pause, only what is centred on it can be the same transmitter.
-            off_centre = abs((lows + highs) / 2 - track.band.centre) / (highs - lows)
-            pauses = track.pause * (off_centre < thresholds.SAME_CENTRE_SHARE)
+            pauses = track.pause * is_centred
             holds &= starts - track.stop < pauses.clip(thresholds.MIN_GAP_CYCLES / track.band.width)
             if holds.any():
                 track.absorbed_by = whole = wholes[int(holds.argmax())]

@@ -1,5 +1,10 @@
 """Tests on the samples themselves, for what a power spectrum cannot tell."""
 
+import bisect
+import itertools
+from collections.abc import Iterable
+from typing import TypeVar
+
 import numpy as np
 from scipy import fft
 
@@ -9,6 +14,15 @@ from paralimr.dsp.spectrum import power_of
 RAYLEIGH_MEAN = np.pi**0.5 / 2
 FLATNESS_WEIGHT = 8
 """Puts the mean magnitude on the scale of kurtosis: for a constant envelope both differ by 1."""
+
+
+Value = TypeVar("Value", float, str)
+
+
+def weighted_median(values: Iterable[tuple[Value, float]]) -> Value:
+    ordered = sorted(values)
+    totals = list(itertools.accumulate(weight for _, weight in ordered))
+    return ordered[bisect.bisect_left(totals, totals[-1] / 2)][0]
 
 
 def kurtosis(samples: np.ndarray) -> float:

@@ -40,7 +40,10 @@ class Lines:
         peak = int(heights.argmax())
         # By chance, a sum of periodograms has the gamma distribution.
         rare, usual = special.gammainccinv(self._count, [odds / count, 0.5])
-        if heights[peak] < rare / usual:
+        # Where the floor falls steeply, its own edge stands over the median of a block.
+        nearby = self._powers.take(first + peak + np.arange(-block // 2, block // 2), mode="wrap")
+        floor = np.sort(nearby.reshape(2, -1))[:, block // 4].max() / thresholds.LINE_SIDE_SLACK
+        if min(heights[peak], nearby[block // 2] / (floor + 1e-30)) < rare / usual:
             return None
-        around = self._powers.take(first + peak + np.arange(-1, 2), mode="wrap")
+        around = nearby[block // 2 - 1 : block // 2 + 2]
         return (first + peak + vertex(*np.sqrt(around).tolist())) / self._size

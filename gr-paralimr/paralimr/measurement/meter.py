@@ -6,6 +6,7 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.class_facts import ClassFacts
+from paralimr.dsp.statistics import weighted_median
 from paralimr.measurement.looks import figures_of
 from paralimr.measurement.units import Figures
 from paralimr.recognition.tuning import Look
@@ -30,8 +31,14 @@ class Meter:
         middle = (look.bursts[0][0] + look.bursts[-1][1]) / 2
         self._places.append((middle, look.band.centre, look.band.width))
         self._count += 1
-        if self._count.bit_count() > 1 and self._count % thresholds.MEASURING_LOOKS:
-            return
+        self.figures.pop("drift", None)
+        if self._count.bit_count() == 1 or not self._count % thresholds.MEASURING_LOOKS:
+            self._measure(look, facts, is_clipped)
+        is_wandering = facts.modulates == "sideband"  # as the band of speech is by itself
+        if not is_wandering and (drift := self._drift()):
+            self.figures["drift"] = drift
+
+    def _measure(self, look: Look, facts: ClassFacts, is_clipped: bool) -> None:
         self._measured.append((figures_of(look, facts, is_clipped), look.cycles))
         self.figures = {}
         for name in dict.fromkeys(name for figures, _ in self._measured for name in figures):
@@ -39,9 +46,12 @@ class Meter:
                 (figures[name], weight) for figures, weight in self._measured if name in figures
             ]
             is_peak = name == "deviation" and facts.pauses_as_carrier
-            self.figures[name] = max(values)[0] if is_peak else _weighted_median(values)
-        if facts.modulates != "sideband" and (drift := self._drift()):  # speech wanders by itself
-            self.figures["drift"] = drift
+            self.figures[name] = max(values)[0] if is_peak else weighted_median(values)
+        if rate := self.figures.get("symbol_rate"):
+            rates = [(f["symbol_rate"], w) for f, w in self._measured if "symbol_rate" in f]
+            same = sum(w for own, w in rates if abs(own / rate - 1) < thresholds.RATE_AGREEMENT)
+            if same < thresholds.AGREEING_SHARE * sum(w for _, w in rates):
+                del self.figures["symbol_rate"]
 
     def _drift(self) -> float | None:
         if len(self._places) < 3:
@@ -53,9 +63,3 @@ class Meter:
         scatter = np.abs(centres - slope * times).max()
         least = max(thresholds.DRIFT_SHARE * widths.mean(), thresholds.DRIFT_SCATTERS * scatter)
         return slope if moved > least else None
-
-
-def _weighted_median(values: list[tuple[float | str, float]]) -> float | str:
-    ordered = sorted(values)
-    weights = np.cumsum([weight for _, weight in ordered])
-    return ordered[int(np.searchsorted(weights, weights[-1] / 2))][0]

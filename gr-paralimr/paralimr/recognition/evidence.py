@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from paralimr import thresholds
+from paralimr.class_facts import ClassFacts
 from paralimr.dsp.band import Band
+from paralimr.dsp.statistics import weighted_median
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.units import Figures
@@ -45,6 +46,17 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
     return found
 
 
+def is_mixed(probabilities: np.ndarray, card: ModelCard, facts: ClassFacts) -> bool:
+    """Whether many of a look's windows are plainly of a kind that is measured in another way."""
+    sure = probabilities[probabilities.max(axis=1) > thresholds.SETTLED_CONFIDENCE].argmax(axis=1)
+    others = sum(
+        each.family not in (facts.family, None)
+        and each.modulates not in (facts.modulates, "nothing")
+        for each in (card.facts_of(card.classes[number]) for number in sure.tolist())
+    )
+    return bool(facts.family) and others > (1 - thresholds.AGREEING_SHARE) * len(probabilities)
+
+
 class Finding(NamedTuple):
     label: str = UNKNOWN
     """`noise` where every window looks like it."""
@@ -79,13 +91,17 @@ class _Pool:
 
     def __init__(self, class_count: int) -> None:
         self.count, self._log_sum = 0, np.zeros(class_count)
-        self._looks: list[tuple[Band, float | None, int]] = []
+        self._looks: list[tuple[Band, float | None, float]] = []
+        """The band and SNR of each, and how much of the transmission it stands for."""
 
-    def add(self, probabilities: np.ndarray, look: Look) -> None:
+    def add(self, probabilities: np.ndarray, look: Look, window_weight: float) -> None:
         if len(probabilities):
             self.count += len(probabilities)
             self._log_sum += np.log(probabilities + thresholds.PROBABILITY_FLOOR).sum(axis=0)
-            self._looks = [*self._looks, (look.band, look.snr_db, len(probabilities))]
+            self._looks = [
+                *self._looks,
+                (look.band, look.snr_db, window_weight * len(probabilities)),
+            ]
             del self._looks[:-REMEMBERED_LOOKS]
 
     def finding(self, classes: tuple[str, ...]) -> Finding:
@@ -93,13 +109,13 @@ class _Pool:
             return Finding()
         logs = self._log_sum / self.count * self.count**thresholds.POOLING_EXPONENT
         belief = np.exp(logs - logs.max())
-        bands = [band for band, _, count in self._looks for _ in range(count)]
-        snrs = [snr for _, snr, _ in self._looks if snr is not None]
+        edges = (weighted_median((band[n], w) for band, _, w in self._looks) for n in (0, 1))
+        snrs = [(snr, weight) for _, snr, weight in self._looks if snr is not None]
         return Finding(
             classes[int(belief.argmax())],
             float(1 / belief.sum()),
-            Band(*map(median, zip(*bands, strict=True))),
-            median(snrs) if snrs else None,
+            Band(*edges),
+            weighted_median(snrs) if snrs else None,
             belief / belief.sum(),
         )
 
@@ -114,13 +130,15 @@ class Evidence:
         self._keyed_looks = self.looks = 0
         self.finding = Finding()
 
-    def add(self, look: Look, probabilities: np.ndarray, has_gaps: bool) -> None:
-        """`probabilities` are those of the look's windows."""
+    def add(self, look: Look, probabilities: np.ndarray, has_gaps: bool, since_last: int) -> None:
+        """`probabilities` are those of the look's windows. Looks grow rarer, so for the band and
+        the SNR each counts for the samples on the air `since_last`."""
+        weight = max(since_last, 1) / len(probabilities)
         is_noise = probabilities @ self._is_noise > thresholds.NOISE_PROBABILITY
         is_carrier = self._is_carrier[probabilities.argmax(axis=1)]
-        self._noise.add(probabilities[is_noise], look)
-        self._carrier.add(probabilities[is_carrier], look)
-        self._modulated.add(probabilities[~is_noise & ~is_carrier], look)
+        self._noise.add(probabilities[is_noise], look, weight)
+        self._carrier.add(probabilities[is_carrier], look, weight)
+        self._modulated.add(probabilities[~is_noise & ~is_carrier], look, weight)
         self.looks += 1
         self._keyed_looks += look.is_keyed or has_gaps
         self.finding = self._weighed()

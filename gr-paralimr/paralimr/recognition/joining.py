@@ -23,18 +23,27 @@ def goes_on_from(later: Watch, earlier: Watch) -> bool:
 
 
 def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
-    """A carrier or a nameless scrap that spends most of its time inside a wider signal is a pilot,
-    a formant of speech or a spur."""
-    if not (watch.is_bare or (watch.is_nameless and watch.is_brief)):
-        return False
+    """A carrier or a scrap that spends most of its time inside a wider signal is a pilot, a formant
+    of speech, the edge of a burst, or a spur."""
     track = watch.track
+    is_scrap = track.on_samples * track.band.width < thresholds.MIN_BURST_CYCLES
+    if not (is_scrap or watch.is_bare or (watch.is_nameless and watch.is_brief)):
+        return False
+    least = track.band.width / (
+        thresholds.SAME_TRACK_WIDTH_RATIO if is_scrap and not watch.is_bare else 1
+    )
     for other in others:
         whole = other.track
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
-        if 2 * shared > track.stop - track.start and whole.is_sure and not other.is_bare:
+        if (
+            2 * shared > track.stop - track.start
+            and whole.is_sure
+            and not other.is_bare
+            and other is not watch
+        ):
+            if is_scrap and whole.on_samples < track.on_samples:
+                continue
             bands = (whole.band, other.evidence.finding.band or whole.band)
-            if any(
-                b.width > track.band.width and b.low < track.band.centre < b.high for b in bands
-            ):
+            if any(b.width > least and b.low < track.band.centre < b.high for b in bands):
                 return True
     return False

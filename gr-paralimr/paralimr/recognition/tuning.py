@@ -74,7 +74,7 @@ class Look:
             thresholds.CHANNEL_WIDTHS * signal.band.width,
             thresholds.MIN_VIEW_SAMPLES / len(signal.spectrum),
         )
-        view = Band.around(signal.band.centre, width).within(signal.room)
+        view = Band.around(signal.band.centre, min(width, 1))
         powers = PowerSpectrum(signal.spectrum.view(view), signal.band)
         low, high = powers.band(0.5, len(powers.powers) - 0.5)
         frequencies = (

@@ -9,7 +9,7 @@ from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.tracks import Track
 from paralimr.labels import NOISE
 from paralimr.measurement.meter import Meter
-from paralimr.recognition.evidence import Evidence
+from paralimr.recognition.evidence import Evidence, is_mixed
 from paralimr.recognition.tuning import Look
 
 
@@ -30,7 +30,7 @@ class Watch:
         self._wanted_samples = thresholds.FIRST_LOOK_CYCLES / track.band.width
         self._resting_until = 0.0
         self._rested_width = track.band.width
-        self._looks_in_a_row = 0
+        self._looks_in_a_row = self._on_at_look = 0
 
     def wants(self, start: int) -> bool:
         """Whether it has a use for the step that begins at `start`."""
@@ -106,13 +106,17 @@ class Watch:
 
     def add(self, look: Look, probabilities: np.ndarray, measures: bool) -> None:
         """With those of the look's windows."""
-        self.evidence.add(look, probabilities, self.has_gaps)
+        on_samples, self._on_at_look = (
+            self.track.on_samples - self._on_at_look,
+            self.track.on_samples,
+        )
+        self.evidence.add(look, probabilities, self.has_gaps, on_samples)
         if self._keeps_look and look.cycles > (
             self.longest_look.cycles if self.longest_look else 0
         ):
             self.longest_look = look
-        if measures:
-            facts = self.evidence.card.facts_of(self.evidence.finding.label)
+        facts = self.evidence.card.facts_of(self.evidence.finding.label)
+        if measures and not is_mixed(probabilities, self.evidence.card, facts):
             self.meter.add(look, facts, self.track.was_clipped)
         self.looked()
 

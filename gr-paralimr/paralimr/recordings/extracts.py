@@ -1,6 +1,6 @@
 """Writing each transmission as a narrow SigMF recording of its own."""
 
-import glob
+import re
 from pathlib import Path
 
 from paralimr.atomic import require_writable, write_bytes
@@ -19,19 +19,25 @@ class Extracts:
         self._folder, self._name = folder, name
         folder.mkdir(parents=True, exist_ok=True)
         require_writable(folder / f"{name}-000000{META}")
-        if taken := next(folder.glob(f"{glob.escape(name)}-[0-9][0-9][0-9][0-9]*.sigmf-*"), None):
+        pattern = re.compile(rf"{re.escape(name)}-\d{{4,}}\.sigmf-(data|meta)")
+        if taken := next((path for path in folder.iterdir() if pattern.fullmatch(path.name)), None):
             raise ParalimrError(f"{taken} already exists; choose another folder or remove it")
-        self._captures: dict[int, Capture] = {}
+        self._captures: dict[int, list[tuple[float, Capture]]] = {}
+        """Of each open transmission: one for each centre that it was followed to."""
 
     def write(self, burst: Burst) -> None:
         found, (rate, frequency, time) = burst.transmission, burst.settings
         base, is_first = f"{self._name}-{found.id:04}", found.id not in self._captures
-        capture = self._captures.setdefault(found.id, Capture(0, frequency, time))
+        captures = self._captures.setdefault(found.id, [])
         with (self._folder / (base + DATA)).open("xb" if is_first else "ab") as file:
+            if is_first or burst.centre != captures[-1][0]:
+                captures.append(
+                    (burst.centre, Capture(file.tell() // SAMPLE_BYTES, frequency, time))
+                )
             file.write(burst.samples.tobytes())
             count = file.tell() // SAMPLE_BYTES
         # Written with every part, so that an interrupted survey leaves whole recordings.
-        metadata = new_metadata("cf32_le", rate, capture)
+        metadata = new_metadata("cf32_le", rate, *(capture for _, capture in captures))
         offset = (sum(found.band) / 2 - burst.centre) / burst.rate * rate
         own = found._replace(sample_start=0, sample_count=count, frequency_offset=offset)
         metadata["annotations"].append(annotation_of(own))

@@ -22,14 +22,21 @@ _OTHER_SUFFIXES = (
 
 
 def recordings_in(folder: Path) -> list[Path]:
-    """By their names, in order, those in folders below included. A SigMF pair counts once."""
+    """By their names, in order, those in folders below included. A SigMF pair counts once, and so
+    does a raw file that one links to."""
     files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
-    return [path for path in files if _is_recording(path)]
+    linked = {_identity(path) for path in files if path.suffix.lower() == DATA}
+    return [path for path in files if _is_recording(path) and _identity(path) not in linked]
 
 
 def stem_of(path: Path) -> str:
     """Its name without the endings that tell its format."""
     return base_name(path) if is_sigmf(path) else _unpacked(path).stem
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _unpacked(path: Path) -> Path:
