@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
@@ -43,7 +43,6 @@ def assert_tuned(pieces, centre, width, tolerance=0.25):
 def test_any_rate_anywhere_in_the_band_at_any_gain(log_rate, offset, log_gain):
     rate = 10**log_rate
     offset = offset if rate > 4 else 0  # a wide signal across the band's edge has no one centre
-    assume(rate < 400 or abs(offset) > 0.001)  # the limit at the centre that the manual states
     samples = in_noise(5000, bpsk(400, rate, offset), 5000, level=0.15 * rate**0.5)
     found = signals_of(samples * np.float32(10.0**log_gain))
     assert_tuned(found, offset, 1.05 / rate)

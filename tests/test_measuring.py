@@ -117,6 +117,12 @@ def test_details_hold_the_probabilities_and_samples_that_demodulate():
     assert only_row(samples).details is None
 
 
+def test_details_of_a_band_far_narrower_than_a_bin():
+    samples = in_noise(tone(300_000, 0.2))
+    surveyor = Surveyor(sample_rate=RATE, bands=[(199_995, 200_005)], details=True, device="cpu")
+    assert len(only_row(samples, surveyor).details.spectrum[0]) >= 16
+
+
 def test_inspect_explains_the_transmission_that_is_pointed_to(tmp_path, capsys):
     three_signals().tofile(path := tmp_path / "band.cf32")
     command, labels = ["inspect", str(path), "--rate", "1M"], []

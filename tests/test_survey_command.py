@@ -71,6 +71,19 @@ def test_a_folder_with_a_bad_file_in_it(tmp_path, command, capsys, band):
     ]
 
 
+def test_a_folder_counts_each_recording_once_whatever_their_names(tmp_path, command, capsys):
+    (folder := tmp_path / "in").mkdir()
+    (tmp_path / "empty").mkdir()
+    for name in ("cap.cf32", "cap-20240101.cf32"):
+        two_bursts().tofile(folder / name)
+    command("survey", folder, "--rate", "1M", "--annotate", folder, "--extract", tmp_path / "out")
+    assert len(list((tmp_path / "out").glob("*-meta"))) == 4
+    with pytest.raises(SystemExit, match="1"):
+        command("survey", tmp_path / "empty", folder, "--json")
+    output, complaints = capsys.readouterr()
+    assert (len(lines(output)), "holds no recordings" in complaints) == (4, True)
+
+
 def test_a_pipe(command, band):
     arguments = [sys.executable, "-m", "paralimr_cli", "survey", "-", "--format", "cf32", "--json"]
     output = subprocess.check_output(arguments, input=three_signals().tobytes())

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import signal
 
 from paralimr import ParalimrError, Surveyor
 from paralimr.stream import Settings
@@ -35,7 +36,7 @@ def test_each_transmission_is_one_row_with_its_place():
     assert [row.sample_count for row in found] == pytest.approx(
         [400_000, 160_000, 200_000], abs=900
     )
-    assert (found[1].bandwidth, found[1].time) == pytest.approx((26e3, 0.04), rel=0.1)
+    assert (found[1].bandwidth, found[1].time) == pytest.approx((29e3, 0.04), rel=0.1)
     assert found[1].snr_db == pytest.approx(10 * np.log10(100 * 40 / 1.05), abs=1.5)
 
 
@@ -127,3 +128,46 @@ def test_ofdm_that_fills_the_band_is_told_from_the_floor_by_its_prefix():
     symbols = np.fft.ifft(grid)
     assert labels(symbols.ravel()) == []
     assert labels(np.hstack([symbols[:, -32:], symbols]).ravel()) == ["OFDM"]
+
+
+def test_keying_that_fills_the_receivers_filter_is_told_from_its_noise():
+    narrow = signal.butter(10, 0.5, output="sos")
+    assert labels(signal.sosfilt(narrow, in_noise(bpsk(50_000, 2.2)))) == ["BPSK"]
+    assert labels(signal.sosfilt(narrow, noise(110_000))) == []
+
+
+def test_a_pilot_inside_a_wider_signal_is_no_row():
+    sent = bpsk(20_000, 10, 0.2) + 0.3 * tone(200_000, 0.23)
+    assert len(closed(in_noise(20_000, sent, 20_000))) == 1
+
+
+def test_fsk_whose_shift_is_far_wider_than_its_speed():
+    assert labels(in_noise(9000, fsk(600, 208, 79), 9000), sample_rate=250e3) == ["2FSK"]
+
+
+def test_bands_that_overlap_or_touch_are_one():
+    samples = in_noise(9000, bpsk(4000, 40, 0.2), 9000)
+    whole = closed(samples, bands=[(1e5, 3e5)])
+    assert closed(samples, bands=[(1.95e5, 2.05e5), (1e5, 3e5)]) == whole
+    assert closed(samples, bands=[(1e5, 2e5), (2e5, 3e5)]) == whole
+
+
+def test_the_snr_is_that_of_most_of_a_transmission():
+    sent = bpsk(50_000, 20, 0.2)
+    (row,) = closed(in_noise(sent * np.linspace(0.02, 1, len(sent)).clip(0.05, 0.3) / 0.3))
+    assert row.snr_db == pytest.approx(10 * np.log10(100 * 20 / 1.05), abs=2)
+
+
+def test_the_samples_of_a_drifting_signal_follow_it():
+    sent, bursts = bpsk(10_000, 100, 0.1), []
+    sent = sent * np.exp(0.04j * np.pi * len(sent) * np.linspace(0, 1, len(sent)) ** 2)
+    rows(in_noise(sent, level=0.01), on_burst=bursts.append)
+    tenths = np.array_split(np.concatenate([burst.samples for burst in bursts]), 10)
+    assert [np.var(tenth) for tenth in tenths] == pytest.approx([1] * 10, abs=0.1)
+    assert bursts[-1].centre == pytest.approx(0.14, abs=0.008)
+
+
+def test_without_a_rate_a_row_still_says_where_it_is():
+    (row,) = closed(in_noise(9000, bpsk(4000, 20, 0.2), 9000), sample_rate=0)
+    edges = [row.as_dict()[key] for key in ("band_low", "band_high")]
+    assert edges == pytest.approx([0.171, 0.229], abs=0.003)

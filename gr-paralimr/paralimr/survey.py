@@ -195,11 +195,7 @@ class Survey:
         track = entry.watch.track
         label, confidence, band, snr_db, belief = entry.watch.evidence.finding
         if entry.id is None:
-            is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
-            is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
-            is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
-            is_convincing = label != NOISE and (is_named or is_strong)
-            if entry.is_part or not (is_convincing or track.is_sure):
+            if entry.is_part or not entry.watch.is_convincing:
                 return None
             least = self.setup.min_snr_db
             if least is not None and snr_db is not None and snr_db < least:

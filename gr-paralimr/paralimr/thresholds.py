@@ -7,18 +7,12 @@ A cycle is the inverse of a signal's bandwidth: about one symbol. A frame is 32,
 
 OPENING_PROBABILITY = 0.6
 """A detection this likely starts a track."""
-DOMINANT_SHARE, RIVAL_SHARE = 0.3, 0.1
-"""So does a less likely one with this share of the frame's energy, unless a sure one inside it has
-this share of that. A signal that fills a receiver's filter looks much like the filter's own noise,
-and the classifier can tell them apart."""
-DC_SKIRT_WIDTH, DC_STEP_WIDTH, DC_STEP_CYCLES = 0.05, 0.2, 500
-"""At the centre, one that is narrower than the first, or than the second and shorter than the
-third, is more likely the receiver's own DC offset, wandering or stepping."""
 HOLDING_PROBABILITY = 0.15
 """One this likely keeps a track going, so that a weak signal does not flicker."""
-CARRIED_PROBABILITY, CARRIED_RATIO = 0.89, 1.3
-"""A sure detection stands for the next frame too, as all but sure, if its power there is within
-this ratio."""
+ALL_BUT_SURE = 0.89
+"""The probability of a box that is not the network's own."""
+CARRIED_RATIO = 1.3
+"""A sure detection stands for the next frame too, if its power there is within this ratio."""
 SAME_BOX_OVERLAP = 0.5
 """Share of the narrower box. Two of a frame that overlap by more are one signal..."""
 SAME_BOX_WIDTH_RATIO = 4.0
@@ -39,6 +33,9 @@ MAX_TURNS = 3
 TURN_POWER_RATIO, TURN_BAND_TOLERANCE, TURN_DEPTH = 4.0, 0.5, 15.0
 """those that differ by this much in power, or by this share of the band that is within this power
 ratio of their peak."""
+TURN_ENERGY_RATIO = 20.0
+"""One with this many times less energy than the box's strongest may be the skirt of a signal that
+crosses it, so it keeps a track going but starts none."""
 MAX_PASSED_FRAMES, UNTESTED_FRAMES = 5, 8
 """At most this many frames in a row are passed over as unchanged, so a signal too faint for that
 test is found no later. After three changes in a row the test rests for the second."""
@@ -51,9 +48,15 @@ FLOOR_TEST_FRAMES = 32, 4
 """The floor is tested for a cyclic prefix once in this many frames that the detector sees: while
 it has none, and while it has one..."""
 FLOOR_CLEAR_SHARE = 0.2
-"""...unless signals hold this share of the power, whose own repeats would mislead the test."""
+"""...unless signals hold this share of the power, which would mislead both its tests."""
 FLOOR_TAIL_SHARE = 0.01
 """Of the floor's power, what its band leaves out on each side."""
+LEVEL_PEAKS_KURTOSIS = 1.17
+"""Of the samples above the mean power: 1.25 for noise, and under 1.15 for any keying."""
+FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 300
+"""At the centre, the floor's band less this share on each side must last this long to be keying."""
+FLOOR_LEVELS = 16
+"""With fewer values than this, a converter's noise looks like QAM."""
 
 # Tracking
 
@@ -257,6 +260,10 @@ KEYED_DUTY = 0.8
 CONVINCING_CONFIDENCE, CONVINCING_SNR_DB = 0.7, 10.0
 """A track that the detector is not sure of is a false alarm, unless it is named this surely, or is
 detected this surely, is this strong and is unlike noise."""
+FLOOR_WIDTH = 0.25
+"""Of the band. A track wider than this may be the noise in the receiver's filter."""
+NAMEABLE_SNR_DB = 0.0
+"""Below this, a name is no proof that there is a signal."""
 SPEECH_CONFIDENCE = 0.7
 """Speech this sure outweighs any amount of bare carrier."""
 FAINT_SIDEBAND_ODDS = 20.0

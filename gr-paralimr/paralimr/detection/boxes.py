@@ -66,7 +66,7 @@ def detections_of(
     bins = seen.powers[0].shape[1]
     going_on = [d for d in before if d.stop == start and d.is_sure]
     carried = [
-        (thresholds.CARRIED_PROBABILITY, (d.band.centre + 0.5) * bins, d.band.width * bins)
+        (thresholds.ALL_BUT_SURE, (d.band.centre + 0.5) * bins, d.band.width * bins)
         for d in going_on
     ]
     boxes = np.concatenate([np.reshape(carried, (-1, 3)), boxes])
@@ -88,9 +88,16 @@ def detections_of(
         ):
             continue
         is_taken |= is_same[number]
-        detections += [
+        parts = [
             Detection(own, [(start + a, start + b) for a, b in spans], probability, power, start)
             for own, spans, power in _parted(seen, band, bursts, powers, probability)
+        ]
+        least = (
+            max(part.energy for part in parts) / thresholds.TURN_ENERGY_RATIO if parts[1:] else 0
+        )
+        doubtful = thresholds.OPENING_PROBABILITY / 2
+        detections += [
+            p._replace(probability=doubtful) if least and p.energy < least else p for p in parts
         ]
     return [each for each in detections if each.on_samples >= thresholds.IMPULSE_SAMPLES]
 

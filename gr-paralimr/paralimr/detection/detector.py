@@ -94,15 +94,14 @@ class _WholeBand(_Pass):
     def _read(
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int
     ) -> list[Detection]:
-        found = detections_of(boxes_in(cells[0]), seen, start, len(samples), self._last)
-        if len(samples) < FRAME:
-            found = [each for each in found if not _is_floor(each, seen)]
-        sure = [each for each in found if each.probability >= thresholds.OPENING_PROBABILITY]
-        found_power = sum(each.energy for each in sure) / FRAME
-        if filling := self._floor.signal_in(samples, seen, found_power):
-            return [Detection(filling[0], [(start, start + len(samples))], 1.0, filling[1], start)]
-        least = thresholds.DOMINANT_SHARE * float(seen.powers[2].mean()) * seen.scale * FRAME
-        return [_given_the_benefit(each, sure) if each.energy > least else each for each in found]
+        boxes = boxes_in(cells[0])
+        found = detections_of(boxes, seen, start, len(samples), self._last)
+        found_power = sum(each.energy for each in found if each.is_sure) / FRAME
+        if band := self._floor.signal_in(samples, seen, found_power):
+            box = thresholds.ALL_BUT_SURE, (band.centre + 0.5) * BINS, band.width * BINS
+            boxes = np.vstack([boxes, box])
+            return detections_of(boxes, seen, start, len(samples), self._last)
+        return found
 
 
 class _Tiles(_Pass):
@@ -126,33 +125,6 @@ class _Tiles(_Pass):
             narrow[:, 2] < thresholds.ZOOM_OVERLAP * thresholds.ZOOMED_WIDTH * self._bins
         ]
         return detections_of(narrow, seen, start, len(samples), self._last)
-
-
-def _is_floor(detection: Detection, seen: Spectrograms) -> bool:
-    """Next to the zeros that fill up a short frame, the noise floor looks like a wide burst."""
-    if detection.probability >= thresholds.SURE_PROBABILITY or detection.band.width < 0.5:
-        return False
-    spectrum = seen.powers[2].mean(axis=0)
-    frequencies = np.linspace(-0.5, 0.5, len(spectrum), endpoint=False)
-    inside = abs(frequencies - detection.band.centre) < detection.band.width / 2
-    return not inside.all() and bool(
-        np.median(spectrum[inside]) < thresholds.HUMP_EDGE_CONTRAST * np.median(spectrum[~inside])
-    )
-
-
-def _given_the_benefit(dominant: Detection, sure: list[Detection]) -> Detection:
-    has_rival = any(
-        each.band.overlaps(dominant.band)
-        and each.probability >= thresholds.SURE_PROBABILITY
-        and each.energy > thresholds.RIVAL_SHARE * dominant.energy
-        for each in sure
-    )
-    band = dominant.band
-    is_brief = dominant.on_samples * band.width < thresholds.DC_STEP_CYCLES
-    widest_dc = thresholds.DC_STEP_WIDTH if is_brief else thresholds.DC_SKIRT_WIDTH
-    may_be_dc = band.low < 0 < band.high and band.width < widest_dc
-    least = 0 if has_rival or may_be_dc else thresholds.OPENING_PROBABILITY
-    return dominant._replace(probability=max(dominant.probability, least))
 
 
 def _merged(frames: list[list[Detection]], narrow: list[Detection]) -> list[list[Detection]]:

@@ -1,4 +1,7 @@
-"""OFDM that fills the receiver's band looks just like its floor. Only a cyclic prefix tells."""
+"""A signal that fills the receiver's filter has the spectrum of the filter's own noise.
+
+Only the samples tell them apart: keying by its level peaks, and OFDM by its cyclic prefix.
+"""
 
 import numpy as np
 
@@ -6,38 +9,52 @@ from paralimr import thresholds
 from paralimr.detection.spectrograms import Spectrograms
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
+from paralimr.measurement.clipping import is_clipped
+
+TESTED_SAMPLES = 4096
 
 
 class FloorTest:
-    """Takes a stream's frames in order. The test is slow, so its answer stands for a while."""
+    """Takes a stream's frames in order. The search for a prefix is slow, so its answer stands."""
 
     def __init__(self) -> None:
-        self._band: Band | None = None
+        self._prefixed: Band | None = None
         self._frames_left = 0
 
-    def signal_in(
-        self, samples: np.ndarray, seen: Spectrograms, found_power: float
-    ) -> tuple[Band, float] | None:
-        """Its band and power. `found_power` is that of the signals that the detector found."""
+    def signal_in(self, samples: np.ndarray, seen: Spectrograms, found_power: float) -> Band | None:
+        """`found_power` is that of the signals that the detector is sure of."""
         self._frames_left -= 1
-        if self._frames_left > 0 and not self._band:
-            return None
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
-        power = float(spectrum.mean()) * seen.scale
-        if found_power > thresholds.FLOOR_CLEAR_SHARE * power:
-            self._band = None
-        elif self._frames_left <= 0:
-            self._band = _prefixed_band(samples / np.float32(seen.scale**0.5), spectrum)
+        if found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale:
+            self._prefixed = None
+            return None
         if self._frames_left <= 0:
-            self._frames_left = thresholds.FLOOR_TEST_FRAMES[bool(self._band)]
-        return self._band and (self._band, power)
+            self._prefixed = _prefixed_band(samples / np.float32(seen.scale**0.5), spectrum)
+            self._frames_left = thresholds.FLOOR_TEST_FRAMES[bool(self._prefixed)]
+        return self._prefixed or _keyed_band(samples, spectrum, seen.scale)
+
+
+def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
+    shares = np.cumsum(spectrum) / spectrum.sum()
+    low, high = np.searchsorted(shares, (tail_share, 1 - tail_share)).tolist()
+    return Band((low - 0.5) / len(shares) - 0.5, (high + 0.5) / len(shares) - 0.5)
 
 
 def _prefixed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
-    shares = np.cumsum(spectrum) / spectrum.sum()
-    tails = (thresholds.FLOOR_TAIL_SHARE, 1 - thresholds.FLOOR_TAIL_SHARE)
-    band = Band(*(np.searchsorted(shares, tails) / len(shares) - 0.5).tolist())
-    samples = samples - samples.mean()
-    if not band.width or not statistics.is_gaussian(samples, len(samples) * band.width):
+    band, samples = _band_of(spectrum, thresholds.FLOOR_TAIL_SHARE), samples - samples.mean()
+    if not statistics.is_gaussian(samples, len(samples) * band.width):
         return None
     return band if statistics.has_cyclic_prefix(samples, 1 / band.width) else None
+
+
+def _keyed_band(samples: np.ndarray, spectrum: np.ndarray, scale: float) -> Band | None:
+    some = samples[:: -(-len(samples) // TESTED_SAMPLES) | 1] / np.float32(scale**0.5)
+    if not statistics.has_level_peaks(some - some.mean()):
+        return None
+    core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+    if core.low < 0 < core.high and core.width * len(samples) < thresholds.FLOOR_CYCLES:
+        return None  # a DC offset that steps or wanders
+    if is_clipped(samples) or len(np.unique(some.real)) < thresholds.FLOOR_LEVELS:
+        return None  # a converter levels the peaks of noise too
+    floor = np.quantile(spectrum, thresholds.FLOOR_QUANTILE)
+    return _band_of((spectrum - floor).clip(0) + 1e-30, thresholds.TAIL_SHARE)

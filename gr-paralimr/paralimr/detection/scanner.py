@@ -122,7 +122,7 @@ class Scanner:
                 ratio, power = thresholds.SAME_CENTRE_POWER_RATIO, abs(complex(samples.mean())) ** 2
                 if least / ratio < power < most * ratio:
                     detection = Detection(
-                        track.band, [(start, start + len(samples))], 1.0, most, start
+                        track.band, [(start, start + len(samples))], track.probability, most, start
                     )
                     track.add(detection)
                     yield track, detection

@@ -44,6 +44,14 @@ def is_gaussian(samples: np.ndarray, cycles: float) -> bool:
     return distance_from_gaussian(samples) < thresholds.GAUSSIAN_DISTANCE + chance
 
 
+def has_level_peaks(samples: np.ndarray) -> bool:
+    """A transmitter's loud moments are all much alike. Those of noise are not, however it swells
+    or is cut."""
+    power = power_of(samples)
+    loud = samples[power >= power.mean()]
+    return len(loud) > 0 and kurtosis(loud) < thresholds.LEVEL_PEAKS_KURTOSIS
+
+
 def is_in_step_with(samples: np.ndarray, carrier: complex) -> bool:
     """Whether `samples` are the sidebands of AM or FM on this carrier at zero frequency."""
     turned = samples * np.complex64(carrier.conjugate() / abs(carrier))

@@ -23,27 +23,28 @@ def goes_on_from(later: Watch, earlier: Watch) -> bool:
 
 
 def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
-    """A carrier or a scrap that spends most of its time inside a wider signal is a pilot, a formant
-    of speech, the edge of a burst, or a spur."""
-    track = watch.track
+    """What spends most of its time inside a longer or wider signal may be a pilot, a formant of
+    speech, the edge of a burst, a spur, or the same signal boxed twice."""
+    track, label = watch.track, watch.evidence.finding.label
     is_scrap = track.on_samples * track.band.width < thresholds.MIN_BURST_CYCLES
-    if not (is_scrap or watch.is_bare or (watch.is_nameless and watch.is_brief)):
-        return False
-    least = track.band.width / (
-        thresholds.SAME_TRACK_WIDTH_RATIO if is_scrap and not watch.is_bare else 1
-    )
+    is_line = watch.is_bare or (watch.is_nameless and watch.is_brief)
     for other in others:
-        whole = other.track
+        whole, finding = other.track, other.evidence.finding
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
-        if (
-            2 * shared > track.stop - track.start
-            and whole.is_sure
-            and not other.is_bare
-            and other is not watch
-        ):
-            if is_scrap and whole.on_samples < track.on_samples:
-                continue
-            bands = (whole.band, other.evidence.finding.band or whole.band)
-            if any(b.width > least and b.low < track.band.centre < b.high for b in bands):
+        if 2 * shared <= track.stop - track.start or not whole.is_sure or other.is_bare:
+            continue
+        may_be_wider = (is_scrap and not watch.is_bare) or (label == finding.label and not is_line)
+        if may_be_wider and whole.on_samples > track.on_samples:
+            least = track.band.width / thresholds.SAME_TRACK_WIDTH_RATIO
+        elif is_line:
+            least = track.band.width
+        else:
+            continue
+        for band in (whole.band, finding.band or whole.band):
+            if (
+                other is not watch
+                and band.width > least
+                and band.low < track.band.centre < band.high
+            ):
                 return True
     return False

@@ -7,7 +7,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.tracks import Track
-from paralimr.labels import NOISE
+from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.recognition.evidence import Evidence, is_mixed
 from paralimr.recognition.tuning import Look
@@ -90,6 +90,21 @@ class Watch:
     def forget_samples(self) -> None:
         self._slices.clear()
         self._held = 0
+
+    @property
+    def is_convincing(self) -> bool:
+        """Whether it is a signal, and no false alarm."""
+        track, (label, confidence, band, snr_db, _) = self.track, self.evidence.finding
+        is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
+        is_named &= snr_db is None or snr_db > thresholds.NAMEABLE_SNR_DB
+        is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
+        is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
+        if self.is_bare and band and abs(band.centre) < band.width:
+            return False  # the receiver's DC offset
+        # Any line gets a name, and an overdriven receiver makes its own noise look like keying.
+        is_named &= track.band.width > thresholds.LINE_WIDTH and not self.is_bare
+        may_be_floor = track.was_clipped and track.band.width > thresholds.FLOOR_WIDTH
+        return track.is_sure or (label != NOISE and not may_be_floor and (is_named or is_strong))
 
     @property
     def is_brief(self) -> bool:
