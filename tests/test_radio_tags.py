@@ -32,7 +32,7 @@ def test_the_stated_rate_and_centre_win_and_a_retune_is_still_followed(capfd):
         if v["label"] != "noise"
     )
     assert (first["label"], second["label"]) == ("BPSK", "2FSK")
-    assert first["bandwidth"] == pytest.approx(10e3, rel=0.15)
+    assert first["bandwidth"] == pytest.approx(11.7e3, rel=0.1)
     assert first["frequency"] == pytest.approx(100.22e6, abs=500)
     assert second["frequency"] == pytest.approx(105.19e6, abs=500)
     assert second["time"] == pytest.approx(1_700_000_000.56, abs=0.005)

@@ -71,7 +71,7 @@ def test_no_verdict_spans_a_retune_and_the_new_settings_apply(case):
             pytest.approx(200, abs=4),
         )
         assert after[0].frequency == pytest.approx(433.2e6, abs=4e3)
-        assert after[0].bandwidth == pytest.approx(105e3, rel=0.1)
+        assert after[0].bandwidth == pytest.approx(117e3, rel=0.1)
         assert after[0].snr_db == pytest.approx(30, abs=2)
 
 

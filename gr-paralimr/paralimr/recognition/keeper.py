@@ -61,9 +61,10 @@ class Keeper:
             part.samples[:] -= np.multiply(*part.dc())
         self._last = part._replace(samples=part.samples[:0].copy())
         if self._has_left(track):
-            self._band = Band.around(track.band.centre, self._band.width)
+            self._band = Band.around((track.latest_band or track.band).centre, self._band.width)
         return part
 
     def _has_left(self, track: Track) -> bool:
-        spare = (thresholds.EXTRACTED_WIDTHS - 1) / 2 * max(self._band.width, track.band.width)
-        return abs(track.band.centre - self._band.centre) > spare
+        """Whether it reaches past one edge of what is kept, and a move would bring it all in."""
+        latest, kept = track.latest_band or track.band, thresholds.EXTRACTED_WIDTHS * self._band.width
+        return 0 < kept - latest.width < 2 * abs(latest.centre - self._band.centre)
