@@ -7,6 +7,9 @@ A cycle is the inverse of a signal's bandwidth: about one symbol. A frame is 32,
 
 OPENING_PROBABILITY = 0.6
 """A detection this likely starts a track."""
+LOUD_SHARES = 0.5, 0.05
+"""So does a doubtful one with this share of the frame's energy, or a line with this, if it lies
+clear of the centre and of likelier ones. No fault of a receiver puts so much there."""
 HOLDING_PROBABILITY = 0.15
 """One this likely keeps a track going, so that a weak signal does not flicker."""
 ALL_BUT_SURE = 0.89
@@ -17,6 +20,8 @@ SAME_BOX_OVERLAP = 0.5
 """Share of the narrower box. Two of a frame that overlap by more are one signal..."""
 SAME_BOX_WIDTH_RATIO = 4.0
 """...unless one is this many times as wide, as a burst across a carrier is."""
+SKIRT_ENERGY_SHARE = 0.7
+"""A doubtful box is only the skirt of a likelier one inside it that has this much of its energy."""
 ZOOM_ABOVE_RATE = 4e6
 """Samples a second. Above this, a bin is too wide for 12.5 kHz channels, so a second pass looks
 `ZOOM` times closer."""
@@ -30,9 +35,9 @@ STEADY_RATIO = 1.5
 """Power ratio. A signal whose eighths of a frame differ by less was on all through it."""
 MAX_TURNS = 3
 """A box with more bursts in a frame is keying or speech. Fewer may be several stations:"""
-TURN_POWER_RATIO, TURN_BAND_TOLERANCE, TURN_DEPTH = 4.0, 0.5, 15.0
-"""those that differ by this much in power, or by this share of the band that is within this power
-ratio of their peak."""
+TURN_POWER_RATIO, TURN_BAND_TOLERANCE, TURN_TAIL_SHARE = 4.0, 0.5, 0.03
+"""those that differ by this much in power, or by this share of their band, which leaves out this
+share of the power on each side."""
 TURN_ENERGY_RATIO = 20.0
 """One with this many times less energy than the box's strongest may be the skirt of a signal that
 crosses it, so it keeps a track going but starts none."""
@@ -55,6 +60,8 @@ LEVEL_PEAKS_KURTOSIS = 1.17
 """Of the samples above the mean power: 1.25 for noise, and under 1.15 for any keying."""
 FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 300
 """At the centre, the floor's band less this share on each side must last this long to be keying."""
+FLOOR_CORE_RATIO = 2.5
+"""A signal's band is no more than this many times that core."""
 FLOOR_LEVELS = 16
 """With fewer values than this, a converter's noise looks like QAM."""
 
@@ -158,6 +165,8 @@ BAND_EDGE_SHARE = 0.25
 VIEW_WIDTHS = 5.0
 """Its spectrum is taken over this many times its width, which gives it about 50 bins."""
 MIN_VIEW_SAMPLES = 160
+CLIPPED_CARRIER_SHARE = 0.7
+"""Of a clipped channel's power. Even a square wave has 0.81 in its fundamental."""
 CLOSER_VIEW = 0.4
 """The spectrum is taken again if the view would shrink to this share."""
 PASSBAND_WIDTHS, PASSBAND_TAPER = 2.0, 0.15
@@ -268,6 +277,9 @@ SPEECH_CONFIDENCE = 0.7
 """Speech this sure outweighs any amount of bare carrier."""
 FAINT_SIDEBAND_ODDS = 20.0
 """Against a bare carrier, where a whole look shows sidebands too faint for one window."""
+SQUARED_CARRIER_SHARE, SQUARED_CARRIER_ODDS, RIVAL_PROBABILITY = 0.25, 20.0, 0.2
+"""With this share of its square's power in one line, a look is this much likelier to be BPSK than
+FSK, whose square parts its power between two at best. It is tested where windows give each this."""
 CHANGE_WITHIN_BURST, CHANGE_BETWEEN_BURSTS = 0.05, 0.4
 """For verdicts: the odds that the modulation has changed since the last look at a like band."""
 SAME_BAND_TOLERANCE = 0.3

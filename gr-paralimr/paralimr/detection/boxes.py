@@ -99,7 +99,36 @@ def detections_of(
         detections += [
             p._replace(probability=doubtful) if least and p.energy < least else p for p in parts
         ]
-    return [each for each in detections if each.on_samples >= thresholds.IMPULSE_SAMPLES]
+    long = [each for each in detections if each.on_samples >= thresholds.IMPULSE_SAMPLES]
+    energy = float(seen.powers[2].mean()) * seen.scale * seen.powers[2].size
+    return [
+        each._replace(probability=thresholds.ALL_BUT_SURE)
+        if not each.is_sure and _is_too_loud_to_doubt(each, long, energy)
+        else each
+        for each in long
+        if each.is_sure or not _is_skirt(each, long)
+    ]
+
+
+def _is_too_loud_to_doubt(detection: Detection, others: list[Detection], energy: float) -> bool:
+    band = detection.band
+    if detection.energy < thresholds.LOUD_SHARES[band.width < thresholds.LINE_WIDTH] * energy:
+        return False
+    return band.is_beside_centre and not any(
+        other.probability > detection.probability and other.band.overlaps(band) for other in others
+    )
+
+
+def _is_skirt(wide: Detection, others: list[Detection]) -> bool:
+    """Whether nearly all its energy is that of a likelier signal inside it. A carrier's sidebands
+    may be as faint, and are no skirt."""
+    return any(
+        other.probability > wide.probability
+        and wide.band.low < other.band.centre < wide.band.high
+        and thresholds.LINE_WIDTH < other.band.width < wide.band.width
+        and other.energy > thresholds.SKIRT_ENERGY_SHARE * wide.energy
+        for other in others
+    )
 
 
 def _ratio(power: float, other: float) -> float:
@@ -162,5 +191,7 @@ def _band_during(seen: Spectrograms, band: Band, start: int, stop: int) -> Band:
     spectrum = powers[
         round(start / size) : max(round(stop / size), round(start / size) + 1), bins
     ].sum(axis=0)
-    filled = bins.start + np.flatnonzero(spectrum >= spectrum.max() / thresholds.TURN_DEPTH)
-    return Band(float(filled[0] - 1) / size - 0.5, float(filled[-1] + 1) / size - 0.5)
+    shares = (spectrum - spectrum.min()).cumsum()
+    tails = np.array([thresholds.TURN_TAIL_SHARE, 1 - thresholds.TURN_TAIL_SHARE]) * shares[-1]
+    low, high = (bins.start + shares.searchsorted(tails)).tolist()
+    return Band((low - 1) / size - 0.5, (high + 1) / size - 0.5)

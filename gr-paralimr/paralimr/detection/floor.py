@@ -40,8 +40,15 @@ def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
     return Band((low - 0.5) / len(shares) - 0.5, (high + 0.5) / len(shares) - 0.5)
 
 
+def _hump_of(spectrum: np.ndarray) -> Band:
+    """Without the noise or splatter that lies far from its core."""
+    core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+    near = Band.around(core.centre, min(thresholds.FLOOR_CORE_RATIO * core.width, 0.999))
+    return _band_of(spectrum, thresholds.FLOOR_TAIL_SHARE).within(near)
+
+
 def _prefixed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
-    band, samples = _band_of(spectrum, thresholds.FLOOR_TAIL_SHARE), samples - samples.mean()
+    band, samples = _hump_of(spectrum), samples - samples.mean()
     if not statistics.is_gaussian(samples, len(samples) * band.width):
         return None
     return band if statistics.has_cyclic_prefix(samples, 1 / band.width) else None
@@ -52,9 +59,10 @@ def _keyed_band(samples: np.ndarray, spectrum: np.ndarray, scale: float) -> Band
     if not statistics.has_level_peaks(some - some.mean()):
         return None
     core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
-    if core.low < 0 < core.high and core.width * len(samples) < thresholds.FLOOR_CYCLES:
+    is_central = core.low < 0 < core.high
+    if is_central and core.width * len(samples) < thresholds.FLOOR_CYCLES:
         return None  # a DC offset that steps or wanders
     if is_clipped(samples) or len(np.unique(some.real)) < thresholds.FLOOR_LEVELS:
-        return None  # a converter levels the peaks of noise too
+        return None if is_central else _hump_of(spectrum)  # a converter levels noise's peaks too
     floor = np.quantile(spectrum, thresholds.FLOOR_QUANTILE)
     return _band_of((spectrum - floor).clip(0) + 1e-30, thresholds.TAIL_SHARE)

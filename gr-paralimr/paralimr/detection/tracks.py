@@ -41,6 +41,11 @@ class Track:
     def is_sure(self) -> bool:
         return self.probability >= thresholds.SURE_PROBABILITY
 
+    @property
+    def power_range(self) -> float:
+        """By what ratio it may change over a pause. A doubtful track gets little credit."""
+        return thresholds.JOINING_POWER_RATIO if self.is_sure else thresholds.RESUMING_POWER_RATIO
+
     def figures(self) -> Figures:
         """The detector now and then loses a doubtful track, or one at DC. That is no gap."""
         figures: Figures = {"clipped": self.was_clipped or None}
@@ -174,9 +179,12 @@ class Tracker:
             ..., None
         ]
         old = np.array(
-            [(*t.band, t.stop, t.power + 1e-300, self.patience(t), t.pause) for t in self.tracks]
+            [
+                (*t.band, t.stop, t.power + 1e-300, self.patience(t), t.pause, t.power_range)
+                for t in self.tracks
+            ]
         )
-        lows, highs, stops, powers, patiences, pauses = old.T
+        lows, highs, stops, powers, patiences, pauses, power_ranges = old.T
         shared, gaps = np.minimum(new_highs, highs) - np.maximum(new_lows, lows), starts - stops
         narrower = np.minimum(new_highs - new_lows, highs - lows)
         wider = np.maximum(new_highs - new_lows, highs - lows)
@@ -186,11 +194,14 @@ class Tracker:
         )
         power_ratios = np.maximum(new_powers, powers) / np.minimum(new_powers, powers)
         is_centred &= power_ratios < thresholds.SAME_CENTRE_POWER_RATIO
+        is_centred &= is_like | (probabilities >= thresholds.OPENING_PROBABILITY)
         is_near = power_ratios < thresholds.JOINING_POWER_RATIO
         is_sure = probabilities >= thresholds.SURE_PROBABILITY
         is_unbroken = gaps * narrower < thresholds.MIN_GAP_CYCLES
         only_paused = (gaps < pauses) & is_like & (shared > thresholds.RESUMING_OVERLAP * narrower)
-        only_paused &= (probabilities >= thresholds.OPENING_PROBABILITY) & is_near
+        only_paused &= (probabilities >= thresholds.OPENING_PROBABILITY) & (
+            power_ratios < power_ranges
+        )
         goes_on = (is_unbroken & ((is_like & (is_near | is_sure)) | is_centred)) | only_paused
         goes_on &= shared > thresholds.SAME_TRACK_OVERLAP * narrower
         # The scrap of a burst at a frame's end is wide by its own shortness.
@@ -219,7 +230,8 @@ class Tracker:
                 min(detection.probability, thresholds.SURE_PROBABILITY)
                 <= track.probability + thresholds.PART_PROBABILITY_MARGIN
             )
-            is_inside &= detection.is_sure or middle < track.stop
+            if is_inside and middle > track.stop:
+                is_inside = detection.is_sure and detection.power < track.power_range * track.power
             if is_inside and track.start <= middle and middle - track.stop <= track.pause:
                 return track
         return None

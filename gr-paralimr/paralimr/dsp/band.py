@@ -21,6 +21,11 @@ class Band(NamedTuple):
     def width(self) -> float:
         return self.high - self.low
 
+    @property
+    def is_beside_centre(self) -> bool:
+        """By more than its own width, so that it is neither the floor nor a DC offset's skirt."""
+        return abs(self.centre) > self.width
+
     def distance(self, other: "Band") -> float:
         return abs(wrapped(self.centre - other.centre))
 

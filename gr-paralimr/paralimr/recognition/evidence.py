@@ -9,7 +9,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.class_facts import ClassFacts
 from paralimr.dsp.band import Band
-from paralimr.dsp.statistics import weighted_median
+from paralimr.dsp.statistics import has_suppressed_carrier, weighted_median
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.units import Figures
@@ -30,7 +30,12 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
     facts = [card.facts_of(name) for name in card.classes]
     is_carrier, has_prefix = np.array([(f.is_carrier, f.has_cyclic_prefix) for f in facts]).T
     alike = has_prefix | (np.array(card.classes) == NOISE)
+    is_squared, is_shifted = np.array([(f.squares_to_carrier, bool(f.tones)) for f in facts]).T
     for look, own in zip(looks, found, strict=True):
+        rivalry = min(float((own @ each).mean()) for each in (is_squared, is_shifted))
+        if rivalry > thresholds.RIVAL_PROBABILITY and has_suppressed_carrier(look.tuned):
+            own[:, is_shifted] /= thresholds.SQUARED_CARRIER_ODDS
+            own /= own.sum(axis=1, keepdims=True)
         if look.has_amplitude_sidebands:
             own[:, is_carrier] /= thresholds.FAINT_SIDEBAND_ODDS
             own /= own.sum(axis=1, keepdims=True)

@@ -15,10 +15,14 @@ def goes_on_from(later: Watch, earlier: Watch) -> bool:
         return False
     if narrower.band.within(wider.band).width < thresholds.RESUMING_OVERLAP * narrower.band.width:
         return False
+    may_pause = any(part.track.pause and not part.is_bare for part in parts)
+    is_alike = narrower.band.resembles(wider.band, thresholds.SAME_BAND_TOLERANCE)
     # One syllable of speech, or one pulse of a train, says little by itself.
-    is_scrap = parts[0].is_brief and any(part.track.pause and not part.is_bare for part in parts)
+    is_scrap = may_pause and parts[0].is_brief
     if narrower.label == wider.label:
-        return is_scrap or narrower.band.resembles(wider.band, thresholds.SAME_BAND_TOLERANCE)
+        return is_scrap or is_alike
+    if may_pause and is_alike:
+        return min(narrower.confidence, wider.confidence) < thresholds.SETTLED_CONFIDENCE
     return is_scrap and any(part.is_bare or part.is_nameless for part in parts)
 
 

@@ -66,5 +66,8 @@ class Keeper:
 
     def _has_left(self, track: Track) -> bool:
         """Whether it reaches past one edge of what is kept, and a move would bring it all in."""
-        latest, kept = track.latest_band or track.band, thresholds.EXTRACTED_WIDTHS * self._band.width
+        latest, kept = (
+            track.latest_band or track.band,
+            thresholds.EXTRACTED_WIDTHS * self._band.width,
+        )
         return 0 < kept - latest.width < 2 * abs(latest.centre - self._band.centre)

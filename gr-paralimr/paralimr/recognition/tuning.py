@@ -11,6 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 
 from paralimr import thresholds
 from paralimr.details import Details
@@ -103,10 +104,24 @@ def look_at_track(
     if room.width >= 1 and box.width < 0.5 and (box.low < -edge or box.high > edge):
         # What crosses the edge of the band comes back in at the other edge.
         box = Band(box.low, 1 - box.low) if box.high > edge else Band(-1 - box.high, box.high)
+    if track.was_clipped:
+        room = _short_of_harmonics(channel, box, room)
     look = look_at(channel, box, room, window, occupancy, like, bool(track.dc_carrier))
     if look and look.dc_power and not track.dc_carrier:
         track.dc_carrier = (look.dc_power, max(look.power, look.dc_power))
     return look
+
+
+def _short_of_harmonics(channel: Channel, box: Band, room: Band) -> Band:
+    """Clipping gives a carrier at f harmonics at -3f and 5f, which its box may take in."""
+    if not (box.low < 0 < box.high and len(channel.samples)):
+        return room
+    powers = power_of(fft.fft(channel.samples / (np.abs(channel.samples).max() + 1e-30)))
+    frequencies = channel.centre + channel.rate * fft.fftfreq(len(powers))
+    carrier = float(frequencies[powers.argmax()])
+    near = powers[np.abs(frequencies - carrier) < abs(carrier) / 2].sum()
+    is_carrier = near > thresholds.CLIPPED_CARRIER_SHARE * powers.sum()
+    return Band.around(carrier, min(4 * abs(carrier), 0.999)).within(room) if is_carrier else room
 
 
 def occupancy_for(card: ModelCard) -> float:

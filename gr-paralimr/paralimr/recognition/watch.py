@@ -99,12 +99,14 @@ class Watch:
         is_named &= snr_db is None or snr_db > thresholds.NAMEABLE_SNR_DB
         is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
         is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
-        if self.is_bare and band and abs(band.centre) < band.width:
+        if self.is_bare and band and not band.is_beside_centre:
             return False  # the receiver's DC offset
         # Any line gets a name, and an overdriven receiver makes its own noise look like keying.
         is_named &= track.band.width > thresholds.LINE_WIDTH and not self.is_bare
         may_be_floor = track.was_clipped and track.band.width > thresholds.FLOOR_WIDTH
-        return track.is_sure or (label != NOISE and not may_be_floor and (is_named or is_strong))
+        if label == NOISE:
+            return track.is_sure or (is_strong and track.band.is_beside_centre)
+        return track.is_sure or (not may_be_floor and (is_named or is_strong))
 
     @property
     def is_brief(self) -> bool:
