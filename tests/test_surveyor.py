@@ -94,7 +94,7 @@ def test_bands_real_samples_and_the_lowest_snr():
     assert labels(BAND, bands=[(-2e5, 0), (349.9e3, 350.1e3)]) == ["CW", "2FSK"]
     audio = in_noise(9000, bpsk(2400, 40, 2000 / 48_000), 9000).real
     assert labels(audio, sample_rate=48e3, is_real=True) == ["BPSK"]
-    samples = in_noise(bpsk(3000, 40, 0.2) + 0.1 * bpsk(3000, 40, -0.2, seed=1))
+    samples = in_noise(bpsk(3000, 40, 0.2) + 0.1 * bpsk(3000, 40, -0.3, seed=1))
     assert [len(closed(samples, min_snr_db=least)) for least in (None, 25)] == [2, 1]
     with pytest.raises(ParalimrError, match="must cover"):
         Surveyor(sample_rate=1e6, bands=[(6e5, 7e5)])

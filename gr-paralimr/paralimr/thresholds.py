@@ -58,10 +58,14 @@ FLOOR_TAIL_SHARE = 0.01
 """Of the floor's power, what its band leaves out on each side."""
 LEVEL_PEAKS_KURTOSIS = 1.17
 """Of the samples above the mean power: 1.25 for noise, and under 1.15 for any keying."""
-FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 300
+FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 250
 """At the centre, the floor's band less this share on each side must last this long to be keying."""
 FLOOR_CORE_RATIO = 2.5
 """A signal's band is no more than this many times that core."""
+KEYING_SHARE = 0.25
+"""A doubtful detection with this share of the frame's energy is tested for level peaks too."""
+FLOOR_FLATNESS = 10.0
+"""Power ratio. A spectrum whose peak is no further over its median is all floor."""
 FLOOR_LEVELS = 16
 """With fewer values than this, a converter's noise looks like QAM."""
 

@@ -100,19 +100,20 @@ def detections_of(
             p._replace(probability=doubtful) if least and p.energy < least else p for p in parts
         ]
     long = [each for each in detections if each.on_samples >= thresholds.IMPULSE_SAMPLES]
-    energy = float(seen.powers[2].mean()) * seen.scale * seen.powers[2].size
     return [
         each._replace(probability=thresholds.ALL_BUT_SURE)
-        if not each.is_sure and _is_too_loud_to_doubt(each, long, energy)
+        if not each.is_sure and _is_too_loud_to_doubt(each, long, seen)
         else each
         for each in long
         if each.is_sure or not _is_skirt(each, long)
     ]
 
 
-def _is_too_loud_to_doubt(detection: Detection, others: list[Detection], energy: float) -> bool:
+def _is_too_loud_to_doubt(
+    detection: Detection, others: list[Detection], seen: Spectrograms
+) -> bool:
     band = detection.band
-    if detection.energy < thresholds.LOUD_SHARES[band.width < thresholds.LINE_WIDTH] * energy:
+    if detection.energy < thresholds.LOUD_SHARES[band.width < thresholds.LINE_WIDTH] * seen.energy:
         return False
     return band.is_beside_centre and not any(
         other.probability > detection.probability and other.band.overlaps(band) for other in others

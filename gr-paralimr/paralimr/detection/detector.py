@@ -8,7 +8,7 @@ from paralimr import thresholds
 from paralimr.detection import tiles
 from paralimr.detection.boxes import Detection, boxes_in, detections_of
 from paralimr.detection.change import ChangeTest
-from paralimr.detection.floor import FloorTest
+from paralimr.detection.floor import FloorTest, is_keying
 from paralimr.detection.grid import BINS, CELL_STRIDES, OUTPUTS
 from paralimr.detection.spectrograms import FEATURES, FRAME, Analyser, Spectrograms
 from paralimr.dsp.band import Band
@@ -101,6 +101,12 @@ class _WholeBand(_Pass):
             box = thresholds.ALL_BUT_SURE, (band.centre + 0.5) * BINS, band.width * BINS
             boxes = np.vstack([boxes, box])
             return detections_of(boxes, seen, start, len(samples), self._last)
+        loudest = max(found, key=lambda each: each.energy, default=None)
+        if loudest and loudest.probability < thresholds.OPENING_PROBABILITY:
+            first, end = max(loudest.bursts, key=lambda burst: burst[1] - burst[0])
+            is_loud = loudest.energy > thresholds.KEYING_SHARE * seen.energy
+            if is_loud and is_keying(samples[first - start : end - start], loudest.band):
+                found[found.index(loudest)] = loudest._replace(probability=thresholds.ALL_BUT_SURE)
         return found
 
 

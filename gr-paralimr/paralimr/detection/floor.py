@@ -1,6 +1,7 @@
-"""A signal that fills the receiver's filter has the spectrum of the filter's own noise.
+"""Two kinds of signal have the spectrum of a receiver's own faults, so only their samples tell.
 
-Only the samples tell them apart: keying by its level peaks, and OFDM by its cyclic prefix.
+One that fills the filter looks like its noise, but has level peaks or a cyclic prefix. Speech on a
+carrier at the very centre looks like a DC offset among spurs, but is in step with that carrier.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ from paralimr import thresholds
 from paralimr.detection.spectrograms import Spectrograms
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
+from paralimr.dsp.spectrum import power_of
 from paralimr.measurement.clipping import is_clipped
 
 TESTED_SAMPLES = 4096
@@ -25,13 +27,15 @@ class FloorTest:
         """`found_power` is that of the signals that the detector is sure of."""
         self._frames_left -= 1
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
+        if band := _sidebands_of_dc(_thinned(samples), spectrum, len(samples)):
+            return band
         if found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale:
             self._prefixed = None
             return None
         if self._frames_left <= 0:
             self._prefixed = _prefixed_band(samples / np.float32(seen.scale**0.5), spectrum)
             self._frames_left = thresholds.FLOOR_TEST_FRAMES[bool(self._prefixed)]
-        return self._prefixed or _keyed_band(samples, spectrum, seen.scale)
+        return self._prefixed or _keyed_band(samples, spectrum)
 
 
 def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
@@ -54,15 +58,49 @@ def _prefixed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
     return band if statistics.has_cyclic_prefix(samples, 1 / band.width) else None
 
 
-def _keyed_band(samples: np.ndarray, spectrum: np.ndarray, scale: float) -> Band | None:
-    some = samples[:: -(-len(samples) // TESTED_SAMPLES) | 1] / np.float32(scale**0.5)
-    if not statistics.has_level_peaks(some - some.mean()):
+def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, count: int) -> Band | None:
+    rest = some - (mean := some.mean())
+    power, turned = float(power_of(rest).mean()), rest * mean.conjugate()
+    in_step = abs(float((turned * turned).real.mean()))
+    if abs(mean) ** 2 < power or in_step <= thresholds.IN_STEP_SHARE * power * abs(mean) ** 2:
         return None
-    core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
-    is_central = core.low < 0 < core.high
-    if is_central and core.width * len(samples) < thresholds.FLOOR_CYCLES:
-        return None  # a DC offset that steps or wanders
-    if is_clipped(samples) or len(np.unique(some.real)) < thresholds.FLOOR_LEVELS:
-        return None if is_central else _hump_of(spectrum)  # a converter levels noise's peaks too
+    band, core = _over_the_floor(spectrum), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+    # Gain steps and dropouts keep in step with a DC offset too, but slowly, and noise that is
+    # clipped on one side does so over the whole band.
+    is_fast = min(core.width, band.width) * count > thresholds.FLOOR_CYCLES
+    return band if is_fast and band.width < 2 * thresholds.FLOOR_WIDTH else None
+
+
+def _keyed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
+    if not is_keying(samples, _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)):
+        return None
+    if (
+        thresholds.FLOOR_CLEAR_SHARE * spectrum.mean()
+        < np.median(spectrum)
+        < spectrum.max() / thresholds.FLOOR_FLATNESS
+    ):
+        return None  # it stands in noise, where the detector sees it better
+    return _hump_of(spectrum) if is_clipped(samples) else _over_the_floor(spectrum)
+
+
+def is_keying(samples: np.ndarray, band: Band) -> bool:
+    """Of samples whose power is mostly in `band`."""
+    some = _thinned(samples)
+    if not statistics.has_level_peaks(some - some.mean()):
+        return False
+    # A DC offset that steps has level peaks too, and so has noise that a converter has levelled.
+    return not band.low < 0 < band.high or (
+        band.width * len(samples) > thresholds.FLOOR_CYCLES
+        and not is_clipped(samples)
+        and len(np.unique(some.real)) >= thresholds.FLOOR_LEVELS
+    )
+
+
+def _thinned(samples: np.ndarray) -> np.ndarray:
+    some = samples[:: -(-len(samples) // TESTED_SAMPLES) | 1].copy()
+    return some / max(np.abs(some.view(np.float32)).max(), np.finfo(np.float32).tiny)
+
+
+def _over_the_floor(spectrum: np.ndarray) -> Band:
     floor = np.quantile(spectrum, thresholds.FLOOR_QUANTILE)
     return _band_of((spectrum - floor).clip(0) + 1e-30, thresholds.TAIL_SHARE)

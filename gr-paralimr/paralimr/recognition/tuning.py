@@ -101,7 +101,8 @@ def look_at_track(
     like: Look | None = None,
 ) -> Look | None:
     box, edge = track.band, 0.5 - thresholds.BAND_EDGE_SHARE * track.band.width
-    if room.width >= 1 and box.width < 0.5 and (box.low < -edge or box.high > edge):
+    may_wrap = (box.low < -edge and room.low < -0.5) or (box.high > edge and room.high > 0.5)
+    if may_wrap and box.width < 0.5:
         # What crosses the edge of the band comes back in at the other edge.
         box = Band(box.low, 1 - box.low) if box.high > edge else Band(-1 - box.high, box.high)
     if track.was_clipped:
