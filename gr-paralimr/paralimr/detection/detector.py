@@ -101,13 +101,23 @@ class _WholeBand(_Pass):
             box = thresholds.ALL_BUT_SURE, (band.centre + 0.5) * BINS, band.width * BINS
             boxes = np.vstack([boxes, box])
             return detections_of(boxes, seen, start, len(samples), self._last)
-        loudest = max(found, key=lambda each: each.energy, default=None)
-        if loudest and loudest.probability < thresholds.OPENING_PROBABILITY:
-            first, end = max(loudest.bursts, key=lambda burst: burst[1] - burst[0])
-            is_loud = loudest.energy > thresholds.KEYING_SHARE * seen.energy
-            if is_loud and is_keying(samples[first - start : end - start], loudest.band):
-                found[found.index(loudest)] = loudest._replace(probability=thresholds.ALL_BUT_SURE)
+        is_explained = found_power * FRAME > thresholds.FLOOR_CLEAR_SHARE * seen.energy
+        return found if is_explained else _with_keying(found, samples, start, seen)
+
+
+def _with_keying(
+    found: list[Detection], samples: np.ndarray, start: int, seen: Spectrograms
+) -> list[Detection]:
+    """A burst that the network doubts may prove by its samples to be a transmitter's."""
+    loudest = max(found, key=lambda each: each.energy, default=None)
+    if not loudest or loudest.energy < thresholds.KEYING_SHARE * seen.energy:
         return found
+    first, end = max(loudest.bursts, key=lambda burst: burst[1] - burst[0])
+    if loudest.probability < thresholds.OPENING_PROBABILITY and is_keying(
+        samples[first - start : end - start], loudest.band
+    ):
+        found[found.index(loudest)] = loudest._replace(probability=thresholds.ALL_BUT_SURE)
+    return found
 
 
 class _Tiles(_Pass):
