@@ -67,4 +67,4 @@ def test_the_example_runs_as_grcc_compiles_it(tmp_path):
     two_bursts().tofile(recording := tmp_path / 'it\'s a "café".cf32')
     program = compile_flowgraph(ROOT / "examples/classify_recording.grc", tmp_path)
     output = subprocess.check_output([sys.executable, program, "--recording", recording], text=True)
-    assert output.index("BPSK") < output.index("2FSK")
+    assert output.index("label . BPSK") < output.index("label . 2FSK")

@@ -190,6 +190,8 @@ LINE_CYCLES = 600
 """A bare carrier has no width, so it is tuned to make a look last this long."""
 TONE_SHARE = 0.3
 """A signal whose power lies in this share of its band, or less, may be slow FSK."""
+TONE_OFFSET = 0.15
+"""Of its band. FSK's tones lie further from the centre on average, and AM's carrier nearer."""
 MAX_DWELL_CYCLES, MIN_TONE_CHANGES = 40, 4
 """Models are trained on FSK that stays on one side of its centre for up to this long. Slower keying
 is sped up, if it changes sides this often."""

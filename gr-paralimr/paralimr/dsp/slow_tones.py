@@ -9,9 +9,9 @@ from paralimr.dsp import statistics
 def speed_up_for(burst: np.ndarray, samples_per_cycle: float) -> int:
     """How many times faster its keying should be played. 1 if it is not such a signal."""
     step = round(thresholds.MARGIN_CYCLES * samples_per_cycle)
-    is_above = _turns(burst, step).imag > 0
-    crossings = np.count_nonzero(np.diff(is_above))
-    if crossings < thresholds.MIN_TONE_CHANGES:
+    offsets = np.angle(_turns(burst, step)) * samples_per_cycle / (2 * np.pi)
+    crossings = np.count_nonzero(np.diff(offsets > 0))
+    if crossings < thresholds.MIN_TONE_CHANGES or np.abs(offsets).mean() < thresholds.TONE_OFFSET:
         return 1
     dwell = len(burst) / samples_per_cycle / crossings
     if (
