@@ -74,12 +74,12 @@ def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, count: int) -> Band
 def _keyed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
     if not is_keying(samples, _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)):
         return None
-    if (
-        thresholds.FLOOR_CLEAR_SHARE * spectrum.mean()
-        < np.median(spectrum)
-        < spectrum.max() / thresholds.FLOOR_FLATNESS
-    ):
-        return None  # it stands in noise, where the detector sees it better
+    least, most = thresholds.FLOOR_CLEAR_SHARE, 1 / thresholds.FLOOR_FLATNESS
+    if least * spectrum.mean() < np.median(spectrum) < most * spectrum.max():
+        some = _thinned(samples)
+        # Unless that floor is its own, it stands in noise, where the detector sees it better.
+        if statistics.kurtosis(some - some.mean()) > thresholds.STEADY_ENVELOPE_KURTOSIS:
+            return None
     return _hump_of(spectrum) if is_clipped(samples) else _over_the_floor(spectrum)
 
 
