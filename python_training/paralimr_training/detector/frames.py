@@ -1,6 +1,6 @@
 """Generated frames as the runtime analyses them, kept on disk in shards."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from paralimr.detection.spectrograms import FRAME, Analyser
 from paralimr.dsp.band import Band, wrapped
 from paralimr_training.detector.targets import HIDDEN_DEFLECTION, PLAIN_DEFLECTION
 from paralimr_training.progress import counted
-from paralimr_training.synthesis.bands.scenes import make_band
+from paralimr_training.synthesis.bands.close_ups import make_close_up
+from paralimr_training.synthesis.bands.scenes import BandScene, make_band
 from paralimr_training.synthesis.bands.stations import Box
 from paralimr_training.synthesis.parallel import in_parallel
 
@@ -31,13 +32,29 @@ class Shard(NamedTuple):
     """A row for each `Box`, in order of frame."""
 
 
-def make_shard(seed: int, number: int, frame_count: int = SHARD_FRAMES) -> Shard:
-    rng = np.random.default_rng([seed, number])
+class Frame(NamedTuple):
+    features: np.ndarray
+    boxes: np.ndarray
+
+
+def _any_band(rng: np.random.Generator) -> BandScene:
+    return make_band(rng, zoom=thresholds.ZOOM if rng.random() < ZOOMED_SHARE else 1)
+
+
+SCENES: dict[str, Callable[[np.random.Generator], BandScene]] = {
+    "bands": _any_band,
+    "close-ups": make_close_up,
+    "empty": lambda rng: make_band(rng, is_empty=True),
+}
+
+
+def make_shard(kind: str, seed: int, number: int, frame_count: int) -> Shard:
+    rng = np.random.default_rng([seed, number, list(SCENES).index(kind)])
     features: list[np.ndarray] = []
     boxes: list[tuple[float, ...]] = []
     while len(features) < frame_count:
-        zoom = thresholds.ZOOM if rng.random() < ZOOMED_SHARE else 1
-        scene, analyser = make_band(rng, zoom=zoom), Analyser(zoom)
+        scene = SCENES[kind](rng)
+        analyser = Analyser(zoom := scene.zoom)
         for frame, start in enumerate(range(0, len(scene.samples), zoom * FRAME)):
             if not (seen := analyser.analyse(scene.samples[start : start + zoom * FRAME])):
                 continue
@@ -64,16 +81,19 @@ def _in_tile(boxes: list[Box], first_bin: int, zoom: int) -> Iterator[Box]:
             yield box._replace(centre=part.centre, width=part.width, deflection=deflection)
 
 
-def _write_shard(path: Path, seed: int, number: int, frame_count: int) -> None:
+def _write_shard(path: Path, kind: str, seed: int, number: int, frame_count: int) -> None:
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **make_shard(seed, number, frame_count)._asdict())
+        np.savez(file, **make_shard(kind, seed, number, frame_count)._asdict())
 
 
-def shards(folder: Path, seed: int, frame_count: int) -> list[Shard]:
-    """Those that the folder lacks are made first."""
+def frames_of(folder: Path, kind: str, seed: int, frame_count: int) -> Iterator[Frame]:
+    """Of one kind of `SCENES`. Those that the folder lacks are made first."""
     size = min(SHARD_FRAMES, frame_count)
-    paths = [folder / f"frames-{seed}-{size}-{n}.npz" for n in range(-(-frame_count // size))]
-    tasks = [(path, seed, n, size) for n, path in enumerate(paths) if not path.exists()]
+    paths = [folder / f"{kind}-{seed}-{size}-{n}.npz" for n in range(-(-frame_count // size))]
+    tasks = [(path, kind, seed, n, size) for n, path in enumerate(paths) if not path.exists()]
     if tasks:
-        list(counted(in_parallel(_write_shard, tasks), "generating", len(tasks), lambda _: 1))
-    return [Shard(**np.load(path)) for path in paths]
+        list(counted(in_parallel(_write_shard, tasks), f"making {kind}", len(tasks), lambda _: 1))
+    for features, boxes in (Shard(**np.load(path)) for path in paths):
+        ends = np.searchsorted(boxes[:, 0], range(1, len(features)))
+        # Copies, so that keeping a few frames does not keep their whole shard.
+        yield from map(Frame, map(np.copy, features), np.split(boxes, ends))

@@ -1,7 +1,14 @@
-"""The detector's training loop, which resumes from its folder, and its export."""
+"""The detector's training, which resumes from its folder, and its export.
+
+It first learns from random bands. It is then finished on close-ups, on the empty bands that it
+still takes for signals, and on a replay of the first.
+"""
 
 import copy
+import heapq
+import itertools
 import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,18 +18,23 @@ from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from paralimr.atomic import write_bytes
-from paralimr.detection.spectrograms import CHANNELS, FEATURES, SIZES
+from paralimr.detection.grid import OUTPUTS
+from paralimr.detection.spectrograms import FEATURES
 from paralimr_training import checkpoint
-from paralimr_training.detector.frames import Shard, shards
+from paralimr_training.detector.batches import loss_on, outputs_on
+from paralimr_training.detector.frames import SCENES, Frame, frames_of
 from paralimr_training.detector.network import DetectorNetwork
 from paralimr_training.detector.optimizer import Muon
-from paralimr_training.detector.targets import loss_of, targets_of
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.progress import console, progress_bar
 
 WARM_UP_STEPS = 100
 NORM_FRAMES = 4096
 VALIDATION_SHARE = 0.02
+CLOSE_UP_SHARE, EMPTY_SHARE, REPLAYED_SHARE = 0.2, 0.5, 0.4
+"""Frames of each kind, over the number of random ones. Each epoch replays others."""
+HARD_SHARE, HARD_REPEATS = 0.07, 2
+"""Of the empty frames, those most like a signal are kept, and come this often in an epoch."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,100 +44,100 @@ class DetectorRecipe:
     seed: int = 0
     batch_size: int = 64
     learning_rate: float = 4e-3
+    finishing_learning_rate: float = 1.5e-3
     weight_decay: float = 0.05
-
-
-class _Frames:
-    def __init__(self, parts: list[Shard]) -> None:
-        self._features = [row for part in parts for row in part.features]
-        self._boxes = [
-            own
-            for part in parts
-            for own in np.split(
-                part.boxes, np.searchsorted(part.boxes[:, 0], range(1, len(part.features)))
-            )
-        ]
-
-    def __len__(self) -> int:
-        return len(self._features)
-
-    def loss(self, network: nn.Module, rows: np.ndarray, is_mirrored: bool = False) -> torch.Tensor:
-        device = next(network.parameters()).device
-        features = torch.from_numpy(np.stack([self._features[row] for row in rows])).to(device)
-        boxes = np.concatenate([self._boxes[row] for row in rows])
-        boxes[:, 0] = np.repeat(np.arange(len(rows)), [len(self._boxes[row]) for row in rows])
-        if is_mirrored:
-            features, boxes[:, 1] = _mirrored(features), -boxes[:, 1]
-        planes = features.float().reshape(len(rows), -1, 2).transpose(1, 2)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-            outputs = network(planes)
-        return loss_of(outputs, targets_of(boxes))
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-
-
-def _mirrored(features: torch.Tensor) -> torch.Tensor:
-    """As if I and Q were swapped."""
-    parts = features.split([size * count for size, count in zip(SIZES, CHANNELS, strict=True)], 1)
-    flipped = (
-        part.unflatten(1, (size, -1)).flip(1).roll(1, 1).flatten(1)
-        for part, size in zip(parts, SIZES, strict=True)
-    )
-    return torch.cat(list(flipped), dim=1)
 
 
 def train_detector(folder: Path, recipe: DetectorRecipe, device: str) -> Path:
     """Return the ONNX file that it leaves in `folder`."""
+
+    def made(kind: str, share: float, seed: int = 2 * recipe.seed) -> Iterator[Frame]:
+        return frames_of(folder, kind, seed, math.ceil(share * recipe.frames))
+
     folder.mkdir(parents=True, exist_ok=True)
-    training = _Frames(shards(folder, 2 * recipe.seed, recipe.frames))
-    held_out = _Frames(
-        shards(folder, 2 * recipe.seed + 1, math.ceil(VALIDATION_SHARE * recipe.frames))
-    )
-    torch.manual_seed(recipe.seed)
-    network = DetectorNetwork().to(device)
-    optimizer = Muon(network.parameters(), recipe.weight_decay)
-    saved = folder / f"checkpoint-{recipe.seed}-{recipe.frames}-{recipe.epochs}.safetensors"
-    done = checkpoint.restore(saved, network, optimizer)
-    batches = max(1, len(training) // recipe.batch_size)
-    with progress_bar("training", recipe.epochs * batches, done * batches) as advance:
-        for epoch in range(done, recipe.epochs):
-            order = np.random.default_rng([recipe.seed, epoch]).permutation(len(training))
-            network.train()
-            for step, rows in enumerate(np.array_split(order, batches), epoch * batches):
-                share = min(
-                    (step + 1) / WARM_UP_STEPS, 1, 1.2 - 1.2 * step / batches / recipe.epochs
-                )
-                optimizer.param_groups[0]["lr"] = recipe.learning_rate * share
-                loss = training.loss(network, rows, is_mirrored=bool(step % 2))
-                optimizer.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(network.parameters(), 20)
-                optimizer.step()
-                advance(1, None)
-            _settle_norms(network, training, order)
-            checkpoint.save(saved, network, optimizer, epoch + 1)
-            console.print(f"epoch {epoch + 1}: validation loss {_validated(network, held_out):.3f}")
-            write_bytes(folder / "detector.onnx", _exported(network))
+    held_out = {kind: list(made(kind, VALIDATION_SHARE, 2 * recipe.seed + 1)) for kind in SCENES}
+    trainer, bands = _Trainer(folder, recipe, device, held_out), list(made("bands", 1))
+    trainer.fit("training", lambda _: bands, recipe.epochs, recipe.learning_rate)
+
+    hard = trainer.hardest(made("empty", EMPTY_SHARE), HARD_SHARE * EMPTY_SHARE * recipe.frames)
+    new = [*made("close-ups", CLOSE_UP_SHARE), *hard * HARD_REPEATS]
+
+    def with_replay(epoch: int) -> list[Frame]:
+        count = int(REPLAYED_SHARE * len(bands))
+        return new + [bands[(epoch * count + number) % len(bands)] for number in range(count)]
+
+    epochs = math.ceil(recipe.epochs / 3)
+    trainer.fit("finishing", with_replay, epochs, recipe.finishing_learning_rate)
     return folder / "detector.onnx"
 
 
-@torch.no_grad()
-def _settle_norms(network: nn.Module, frames: _Frames, order: np.ndarray) -> None:
-    """Bands differ so much that the last few batches' statistics would make a poor detector."""
-    for layer in network.modules():
-        if isinstance(layer, nn.BatchNorm2d):
-            layer.reset_running_stats()
-            layer.momentum = None
-    for rows in np.array_split(order[:NORM_FRAMES], math.ceil(len(order[:NORM_FRAMES]) / 128)):
-        frames.loss(network, rows)
+class _Trainer:
+    def __init__(
+        self, folder: Path, recipe: DetectorRecipe, device: str, held_out: dict[str, list[Frame]]
+    ) -> None:
+        self._folder, self._recipe, self._held_out = folder, recipe, held_out
+        torch.manual_seed(recipe.seed)
+        self._network = DetectorNetwork().to(device)
+        self._optimizer = Muon(self._network.parameters(), recipe.weight_decay)
+
+    def fit(
+        self, title: str, frames_for: Callable[[int], list[Frame]], epochs: int, peak_rate: float
+    ) -> None:
+        """`frames_for` gives each epoch's, always as many."""
+        recipe, network, optimizer = self._recipe, self._network, self._optimizer
+        saved = self._folder / f"{title}-{recipe.seed}-{recipe.frames}-{recipe.epochs}.safetensors"
+        done = checkpoint.restore(saved, network, optimizer)
+        steps = math.ceil(len(frames_for(0)) / recipe.batch_size)
+        with progress_bar(title, epochs * steps, done * steps) as advance:
+            for epoch in range(done, epochs):
+                frames, rng = frames_for(epoch), np.random.default_rng([recipe.seed, epoch])
+                frames = [frames[number] for number in rng.permutation(len(frames))]
+                network.train()
+                for step, batch in enumerate(_batches(frames, recipe.batch_size), epoch * steps):
+                    share = min((step + 1) / WARM_UP_STEPS, 1, 1.2 - 1.2 * step / steps / epochs)
+                    optimizer.param_groups[0]["lr"] = peak_rate * share
+                    optimizer.zero_grad()
+                    loss_on(network, batch, is_mirrored=bool(step % 2)).backward()
+                    nn.utils.clip_grad_norm_(network.parameters(), 20)
+                    optimizer.step()
+                    advance(1, None)
+                self._settle_norms(frames[:NORM_FRAMES])
+                checkpoint.save(saved, network, optimizer, epoch + 1)
+                losses = (f"{kind} {self._loss(own):.3f}" for kind, own in self._held_out.items())
+                console.print(f"epoch {epoch + 1}: validation loss on {', '.join(losses)}")
+                write_bytes(self._folder / "detector.onnx", _exported(network))
+
+    @torch.no_grad()
+    def hardest(self, empty: Iterable[Frame], count: float) -> list[Frame]:
+        def with_logits() -> Iterator[tuple[float, Frame]]:
+            for batch in _batches(empty, self._recipe.batch_size):
+                logits = outputs_on(self._network.eval(), batch)[:, :: len(OUTPUTS)]
+                yield from zip(logits.amax(dim=1).tolist(), batch, strict=True)
+
+        ranked = heapq.nlargest(math.ceil(count), with_logits(), key=lambda pair: pair[0])
+        return [frame for _, frame in ranked]
+
+    @torch.no_grad()
+    def _settle_norms(self, frames: list[Frame]) -> None:
+        """Bands differ so much that the last batches' statistics would make a poor detector."""
+        for layer in self._network.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.reset_running_stats()
+                layer.momentum = None
+        for batch in _batches(frames, 2 * self._recipe.batch_size):
+            outputs_on(self._network, batch)
+
+    @torch.no_grad()
+    def _loss(self, frames: list[Frame]) -> float:
+        batches = _batches(frames, self._recipe.batch_size)
+        total = sum(len(own) * loss_on(self._network.eval(), own).item() for own in batches)
+        return total / len(frames)
 
 
-@torch.no_grad()
-def _validated(network: nn.Module, frames: _Frames) -> float:
-    batches = np.array_split(np.arange(len(frames)), math.ceil(len(frames) / 50))
-    return sum(frames.loss(network.eval(), rows).item() for rows in batches) / len(batches)
+def _batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
+    rest = iter(frames)
+    while batch := list(itertools.islice(rest, size)):
+        yield batch
 
 
 def _exported(network: nn.Module) -> bytes:

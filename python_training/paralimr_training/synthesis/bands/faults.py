@@ -128,6 +128,13 @@ def converted(rng: np.random.Generator, samples: np.ndarray) -> np.ndarray:
     return samples
 
 
+def overdriven(rng: np.random.Generator, samples: np.ndarray) -> np.ndarray:
+    """A transmitter beside the antenna, which a byte's range cuts to nearly a square wave."""
+    parts = (samples - samples.mean()).view(np.float32)
+    limit = np.float32(np.abs(parts).max() * log_uniform(rng, 0.04, 0.6))
+    return np.rint(parts.clip(-limit, limit) * (127 / (limit + 1e-20))).view(np.complex64)
+
+
 def with_dropouts(rng: np.random.Generator, samples: np.ndarray) -> np.ndarray:
     if rng.random() < 0.08:
         for start in rng.integers(len(samples), size=rng.integers(1, 5)):

@@ -35,6 +35,13 @@ class Station(NamedTuple):
     """A whole number of them to each frame, and zero while it is off. Noise has density 1."""
     centre: float
     is_on: np.ndarray
+    is_at_dc: bool = False
+    """Its carrier is the stream's mean, which the detector cannot tell from a DC offset."""
+
+
+def cycles_of(width: float, length: int) -> int:
+    """How many to make of a signal that lasts `length` samples."""
+    return int(np.clip(width * length, 64, MAX_CYCLES))
 
 
 def keying(rng: np.random.Generator, length: int, width: float) -> list[tuple[int, int]]:
@@ -127,6 +134,8 @@ def boxes_of(station: Station, frames: int, response: np.ndarray, zoom: int) -> 
     length = zoom * FRAME
     rows, on = station.samples.reshape(frames, -1), station.is_on.reshape(frames, -1)
     size = rows.shape[1]
+    if station.is_at_dc:
+        rows = rows - on * rows.sum(1, keepdims=True) / on.sum(1, keepdims=True).clip(1)
     pool = -(-size // min(size, TRUTH_BINS))
     # Without a taper, the cut at each frame's edge would look like skirts.
     taper = np.minimum(1, np.minimum(np.arange(size) + 1, size - np.arange(size)) / (size / 16))

@@ -33,6 +33,11 @@ def spoken_ssb(rng: np.random.Generator, cycles: int) -> Emission:
     return Emission(upper if rng.random() < 0.5 else upper.conj(), SPEECH_WIDTH)
 
 
+def spoken_am(rng: np.random.Generator, cycles: int) -> Emission:
+    sound = _talk(rng, int(cycles / SPEECH_WIDTH), SPEECH_WIDTH / 2)
+    return Emission((1 + rng.uniform(0.3, 1) * sound).astype(np.complex64), SPEECH_WIDTH)
+
+
 def spoken_fm(rng: np.random.Generator, cycles: int) -> Emission:
     index = log_uniform(rng, 0.5, 2.5)
     top = SPEECH_WIDTH / 2 / (1 + index)
@@ -102,6 +107,16 @@ def sparse_ofdm(rng: np.random.Generator, cycles: int) -> Emission:
     symbols = fft.ifft(grid)
     framed = np.hstack([symbols[:, -size // 14 :], symbols]).ravel()
     return Emission(low_passed(framed, 6.4 * blocks / size, 30), 12 * blocks / size)
+
+
+def sounding(rng: np.random.Generator, cycles: int) -> Emission:
+    """One OFDM symbol or code over and over: a comb of like lines, which are keyed together."""
+    count, gap = int(log_uniform(rng, 24, 300)), pick(rng, (0, 0.25), (2, 1))
+    lines = np.zeros(3 * count, np.complex64)
+    lines[np.arange(count) - count // 2] = pulses.phasor(7 * rng.random(count))
+    symbol = fft.ifft(lines)
+    symbol = np.concatenate([symbol[len(symbol) - int(gap * len(symbol)) :], symbol])
+    return Emission(np.tile(symbol, max(4, cycles // count)), 1 / 3)
 
 
 def morse(rng: np.random.Generator, cycles: int) -> Emission:
