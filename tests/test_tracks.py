@@ -3,7 +3,7 @@ import pytest
 from paralimr import thresholds
 from paralimr.detection.boxes import Detection
 from paralimr.detection.spectrograms import FRAME
-from paralimr.detection.tracks import Tracker
+from paralimr.detection.tracker import Tracker
 from paralimr.dsp.band import Band
 
 

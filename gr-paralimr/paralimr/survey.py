@@ -14,7 +14,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.detection.extraction import Slice
 from paralimr.detection.scanner import Scanner, Step
-from paralimr.detection.tracks import Track
+from paralimr.detection.track import Track
 from paralimr.dsp.band import Band, wrapped
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
@@ -185,6 +185,7 @@ class Survey:
         for whole in filter(None, map(self._entries.get, earlier)):
             if goes_on_from(entry.watch, whole.watch):
                 whole.watch.track.go_on_as(entry.watch.track)
+                whole.keeper.take_over(entry.keeper)
                 self.tracker.close([entry.watch.track])
                 del self._entries[entry.watch.track]
                 return whole

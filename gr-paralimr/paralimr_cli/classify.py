@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from paralimr import NOISE, Recognizer, Verdict, load_model
-from paralimr.model_file import DEFAULT_MODEL
 from paralimr.recordings import Recording, open_recording
 from paralimr.search_band import TypedBand
 from paralimr.spans import joined
@@ -18,15 +17,15 @@ from paralimr_cli.verdict_table import VerdictTable
 
 @click.command()
 @click.argument("name", metavar="RECORDING")
-@click.option("--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL")
+@options.model
 @options.sample_format
 @options.rate
 @options.frequency
 @options.band
 @click.option("--tune/--no-tune", default=None, help="Override the model's own setting.")
 @click.option("--json", "as_json", is_flag=True, help="Print each verdict as a line of JSON.")
-@click.option("--annotate", type=options.PATH, metavar="OUT", help="Write SigMF annotations.")
-@click.option("--plot", type=options.PATH, metavar="PNG", help="Draw a labelled spectrogram.")
+@options.annotate
+@options.plot
 @options.device
 @options.engine
 def classify(

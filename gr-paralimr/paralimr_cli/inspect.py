@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from paralimr import ParalimrError, Surveyor, Transmission
-from paralimr.model_file import DEFAULT_MODEL
 from paralimr.recordings import open_recording
 from paralimr.search_band import TypedBand
 from paralimr_cli import options
@@ -17,7 +16,7 @@ from paralimr_cli.tables import percent, print_table
 
 @click.command()
 @click.argument("name", metavar="RECORDING")
-@click.option("--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL")
+@options.model
 @options.sample_format
 @options.rate
 @options.frequency

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from paralimr.engines import ENGINES
+from paralimr.model_file import DEFAULT_MODEL
 from paralimr.recordings import Recording
 from paralimr.recordings.raw import FORMATS
 from paralimr.search_band import TypedBand
@@ -62,6 +63,11 @@ rate = click.option("--rate", metavar="HZ", callback=_rate, help="The sample rat
 frequency = click.option(
     "--frequency", metavar="HZ", callback=_rate, help="The receiver's centre, such as 433.92M."
 )
+model = click.option(
+    "--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL"
+)
+annotate = click.option("--annotate", type=PATH, metavar="OUT", help="Write SigMF annotations.")
+plot = click.option("--plot", type=PATH, metavar="PNG", help="Draw a labelled spectrogram.")
 _BAND_HELP = (
     "Search only here: radio frequencies, or with a sign (+10k:+50k) hertz from the centre."
 )

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from paralimr import ParalimrError, Surveyor, Transmission, load_model
-from paralimr.model_file import DEFAULT_MODEL
 from paralimr.recordings import Recording, open_recording
 from paralimr.recordings.extracts import Extracts
 from paralimr.recordings.folders import recordings_in, stem_of
@@ -22,15 +21,15 @@ from paralimr_cli.survey_table import SurveyTable
 
 @click.command()
 @click.argument("names", metavar="RECORDING...", nargs=-1, required=True)
-@click.option("--model", "model_name", default=DEFAULT_MODEL, show_default=True, metavar="MODEL")
+@options.model
 @options.sample_format
 @options.rate
 @options.frequency
 @options.bands
 @click.option("--min-snr", type=float, metavar="DB", help="Leave out weaker transmissions.")
 @click.option("--json", "as_json", is_flag=True, help="Print each transmission as a line of JSON.")
-@click.option("--annotate", type=options.PATH, metavar="OUT", help="Write SigMF annotations.")
-@click.option("--plot", type=options.PATH, metavar="PNG", help="Draw a labelled spectrogram.")
+@options.annotate
+@options.plot
 @click.option("--extract", type=options.PATH, metavar="DIR", help="Save each one as narrow SigMF.")
 @options.device
 def survey(

@@ -5,6 +5,7 @@ for each block makes them, with continuous phase, at whatever centre and rate su
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -95,21 +96,26 @@ def bins_for(width: float, size: int) -> int:
     return min(size, 10 * fft.next_fast_len(int(np.ceil(wanted / 10))))
 
 
+@cache
+def _filter(count: int, taper: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each bin's distance from the centre, in the transform's order, and its gain."""
+    offsets = fft.ifftshift(np.arange(count) - count // 2)
+    from_edge = np.minimum((count / 2 - np.abs(offsets)) / taper, 1) if taper else np.ones(count)
+    return offsets, np.square(np.sin(np.pi / 2 * from_edge)).astype(np.float32)
+
+
 def channel_of(slices: Sequence[Slice], centre: float, width: float) -> Channel:
     """From the slices of consecutive steps."""
     size = slices[0].size
     count, middle = bins_for(width, size), round(centre * size)
-    wanted = middle + fft.fftfreq(count, 1 / count).round().astype(int)
-    bins = np.zeros((len(slices), BLOCKS_PER_STEP, count), np.complex64)
-    for rows, own in zip(bins, slices, strict=True):
-        places = (wanted - own.first_bin) % size
-        is_held = places < own.bins.shape[1]
-        rows[:, is_held] = own.bins[:, places[is_held]]
-    bins = bins.reshape(-1, count)
     taper = thresholds.TAPER_BINS * (count < size)
-    if taper:
-        from_edge = np.minimum(count / 2 - np.abs(wanted - middle), taper) / taper
-        bins *= np.square(np.sin(np.pi / 2 * from_edge)).astype(np.float32)
+    offsets, gains = _filter(count, taper)
+    bins = np.empty((len(slices), BLOCKS_PER_STEP, count), np.complex64)
+    for rows, own in zip(bins, slices, strict=True):
+        places = (offsets + (middle - own.first_bin)) % size
+        own.bins.take(places, axis=1, out=rows, mode="clip")
+        rows *= gains * (places < own.bins.shape[1])
+    bins = bins.reshape(-1, count)
     # Each block's own mixer starts at zero phase. This turns it to where one mixer would be.
     origins = slices[0].start + size * (TENTHS_KEPT * np.arange(len(bins)) - 1) // 10
     turns = (origins % size) * middle % size / size

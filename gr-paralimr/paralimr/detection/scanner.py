@@ -11,7 +11,8 @@ from paralimr.detection.boxes import Detection
 from paralimr.detection.detector import Detector
 from paralimr.detection.extraction import Blocks, overlap_of
 from paralimr.detection.spectrograms import FRAME
-from paralimr.detection.tracks import Track, Tracker
+from paralimr.detection.track import Track
+from paralimr.detection.tracker import Tracker
 from paralimr.dsp.band import Band
 from paralimr.engines import Engine
 from paralimr.measurement.clipping import is_clipped

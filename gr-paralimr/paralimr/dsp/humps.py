@@ -1,16 +1,16 @@
 """The power spectrum of a baseband, and the humps that stand out of it."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from paralimr import thresholds
 from paralimr.dsp.band import Band
-from paralimr.dsp.spectrum import Baseband, power_of
+from paralimr.dsp.spectrum import Baseband, power_of, without_tails
 
 MIN_BINS, MAX_BINS = 16, 256
 MIN_SEGMENTS = 8
@@ -29,8 +29,10 @@ class Hump(NamedTuple):
 
 @cache
 def _taper(size: int) -> np.ndarray:
+    """The alternating sign puts zero in the middle."""
     window = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
-    return (window / np.sqrt(size * np.sum(window**2))).astype(np.float32)
+    window *= (-1) ** np.arange(size) / np.sqrt(size * np.sum(window**2))
+    return window.astype(np.complex64)
 
 
 class PowerSpectrum:
@@ -39,13 +41,15 @@ class PowerSpectrum:
     def __init__(self, baseband: Baseband, focus: Band) -> None:
         """Loudness is judged within `focus`."""
         samples = baseband.samples
-        size = int(np.clip(2 ** int(np.log2(len(samples) / MIN_SEGMENTS)), MIN_BINS, MAX_BINS))
-        segments = sliding_window_view(samples, size)[:: size // 2] * _taper(size)
+        size = min(max(2 ** int(math.log2(len(samples) / MIN_SEGMENTS)), MIN_BINS), MAX_BINS)
+        halves = samples[: len(samples) - len(samples) % (size // 2)].reshape(-1, size // 2)
+        segments = np.concatenate([halves[:-1], halves[1:]], axis=1)
+        segments *= _taper(size)
         periodograms = power_of(fft.fft(segments, overwrite_x=True))
         self.bin_width = baseband.rate / size
         self._lowest, self._size = baseband.centre - baseband.rate / 2, size
-        judged = np.arange(*self.bins_of(focus)) - size // 2
-        louder = _louder_rows(periodograms[:, judged] if len(judged) else periodograms)
+        judged = periodograms[:, slice(*self.bins_of(focus))]
+        louder = _louder_rows(judged if judged.size else periodograms)
         first, last, count = louder[0], louder[-1], len(periodograms)
         self.loud_span = (
             (first + (first > 0)) / (count + 1),
@@ -54,9 +58,10 @@ class PowerSpectrum:
         """From the first loud moment to the last, as shares of the stretch."""
         if len(louder) < count:
             periodograms = periodograms[louder]
-        powers = fft.fftshift(periodograms.mean(axis=0)).astype(np.float64) + 1e-30
-        self.powers = powers
-        self.smooth = np.convolve(np.pad(powers, 1, "edge"), (0.25, 0.5, 0.25), "valid")
+        total = np.einsum("tf->f", periodograms).astype(np.float64)
+        self.powers = total / len(periodograms) + 1e-30
+        padded = np.concatenate([self.powers[:1], self.powers, self.powers[-1:]])
+        self.smooth = (padded[:-2] + padded[2:]) / 4 + self.powers / 2
         self.spread = SMOOTHED_SPREAD / len(periodograms) ** 0.5
         """The relative deviation of one smoothed bin of noise."""
         self.significance = max(
@@ -111,10 +116,7 @@ class PowerSpectrum:
         # Keying that is too slow to resolve here looks like a carrier too, but is not steady.
         if has_sidebands and carrier and is_steady(carrier):
             excess[line] *= sidebands / line_power  # else a carrier would hide its modulation
-        shares = np.concatenate([[0], np.cumsum(excess)]) / excess.sum()
-        first, end = np.interp(
-            [thresholds.TAIL_SHARE, 1 - thresholds.TAIL_SHARE], shares, np.arange(len(shares))
-        )
+        first, end = without_tails(excess, thresholds.TAIL_SHARE)
         return self.band(first, end), bool(is_sharp and not has_sidebands), carrier
 
     def filled_share(self, band: Band) -> float:
@@ -130,7 +132,7 @@ class PowerSpectrum:
 
 
 def _louder_rows(periodograms: np.ndarray) -> np.ndarray:
-    energies = periodograms.sum(axis=1)
+    energies = np.einsum("tf->t", periodograms)
     quiet, loud = np.sort(energies)[[int(thresholds.FLOOR_QUANTILE * len(energies)), -1]]
     if loud <= quiet * (
         thresholds.HUMP_EDGE_CONTRAST + thresholds.LOUD_DEVIATIONS / periodograms.shape[1] ** 0.5

@@ -67,6 +67,14 @@ def power_of(samples: np.ndarray) -> np.ndarray:
     return samples.real**2 + samples.imag**2
 
 
+def without_tails(powers: np.ndarray, share: float) -> tuple[float, float]:
+    """The edges, in bins, beyond which `share` of the power lies on each side."""
+    totals = np.concatenate([[0], powers.cumsum()])
+    wanted = (share * totals[-1], (1 - share) * totals[-1])
+    low, high = np.interp(wanted, totals, np.arange(len(totals))).tolist()
+    return low, high
+
+
 def vertex(before: float, at: float, after: float) -> float:
     """Where a parabola through three values peaks, within half a step of the middle one."""
     return min(max((after - before) / (2 * abs(2 * at - before - after) + 1e-30), -0.5), 0.5)

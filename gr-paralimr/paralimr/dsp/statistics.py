@@ -71,14 +71,19 @@ def is_in_step_with(samples: np.ndarray, carrier: complex) -> bool:
     return bool(power_of(turned + np.float32(abs(carrier))).var() < power_of(turned).var())
 
 
+def autocorrelation(samples: np.ndarray, line_ratio: float = np.inf) -> np.ndarray:
+    """Its magnitude, up to half their length. Lines are first cut to this ratio over the mean."""
+    powers = power_of(fft.fft(samples, fft.next_fast_len(len(samples) * 3 // 2)))
+    return np.abs(fft.rfft(np.minimum(powers, line_ratio * (float(powers.mean()) + 1e-30))))
+
+
 def has_cyclic_prefix(samples: np.ndarray, samples_per_cycle: float) -> bool:
     """Whether noise-like samples partly repeat after one fixed delay, as OFDM's do."""
     count, nearest = len(samples), int(thresholds.SHORTEST_SYMBOL_CYCLES * samples_per_cycle)
     lags = np.arange(nearest, count // 2)
     if len(lags) < 4 * nearest:
         return False
-    spectrum = power_of(fft.fft(samples, fft.next_fast_len(count * 3 // 2)))
-    products = np.abs(fft.rfft(spectrum))
+    products = autocorrelation(samples)
     chance = np.median(products[lags] / np.sqrt(count - lags))
     ringing = products[0] * samples_per_cycle / (2 * lags)  # of any band with sharp edges
     strengths = (products[lags] - ringing) / np.sqrt(count - lags)

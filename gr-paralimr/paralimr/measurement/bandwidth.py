@@ -7,7 +7,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.dsp.band import Band
 from paralimr.dsp.humps import LINE_BINS, MIN_BINS, PowerSpectrum
-from paralimr.dsp.spectrum import Spectrum
+from paralimr.dsp.spectrum import Spectrum, without_tails
 
 
 class Surroundings(NamedTuple):
@@ -42,9 +42,5 @@ def bandwidth(signal: Surroundings, most: float) -> float:
     gap = max(2, thresholds.SKIRT_GAP_SHARE * (end - first))
     runs = np.split(visible, (np.diff(visible) > gap).nonzero()[0] + 1)
     own = next(run for run in runs if run[-1] >= first)
-    shares = np.concatenate([[0], excess[own[0] : own[-1] + 1].clip(0).cumsum()])
-    if not shares[-1]:
-        return band.width
-    tails = np.array([thresholds.BANDWIDTH_TAIL_SHARE, 1 - thresholds.BANDWIDTH_TAIL_SHARE])
-    low, high = np.interp(tails * shares[-1], shares, np.arange(len(shares)))
-    return max(band.width, float(high - low) * powers.bin_width)
+    low, high = without_tails(excess[own[0] : own[-1] + 1].clip(0), thresholds.BANDWIDTH_TAIL_SHARE)
+    return max(band.width, (high - low) * powers.bin_width)

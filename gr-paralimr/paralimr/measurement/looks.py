@@ -69,9 +69,9 @@ def _amplitude(tuned: _Tuned) -> Figures:
     return {"symbol_rate": steps and steps.rate / steps.to_a_symbol}
 
 
-def _tones(tuned: _Tuned, steps: symbol_rate.Steps | None = None) -> Figures:
+def _tones(tuned: _Tuned) -> Figures:
     frequencies = list(map(frequency_of, tuned.bursts))
-    if not (steps := steps or symbol_rate.of_steps(frequencies)):
+    if not (steps := symbol_rate.of_steps(frequencies)):
         return {}
     deviation = tuned.tones and tone_deviation(frequencies[0], steps.rate, tuned.tones)
     return {"symbol_rate": steps.rate / steps.to_a_symbol, "deviation": deviation}

@@ -1,19 +1,17 @@
 """OFDM's spacing and symbol rate, in cycles a sample, from its cyclic prefix."""
 
 import numpy as np
-from scipy import fft
 
 from paralimr import thresholds
-from paralimr.dsp.spectrum import power_of, vertex
+from paralimr.dsp.spectrum import vertex
+from paralimr.dsp.statistics import autocorrelation
 from paralimr.measurement.lines import Lines
 
 
 def spacing_and_rate(samples: np.ndarray, samples_per_cycle: float) -> tuple[float, float] | None:
     """Pilots and preambles repeat too. But a prefix repeats once in each symbol, and is just as
     long as the symbol is longer than the delay."""
-    powers = power_of(fft.fft(samples, fft.next_fast_len(len(samples) * 3 // 2)))
-    highest = thresholds.PILOT_CLIP * samples_per_cycle * powers.mean()
-    likeness = np.abs(fft.rfft(powers.clip(max=highest)))
+    likeness = autocorrelation(samples, thresholds.PILOT_CLIP * samples_per_cycle)
     nearest = int(thresholds.SHORTEST_SYMBOL_CYCLES * samples_per_cycle)
     shares = likeness[: len(samples) // thresholds.MIN_OFDM_SYMBOLS] / (likeness[0] + 1e-30)
     for _ in range(thresholds.TRIED_DELAYS if len(shares) > nearest else 0):

@@ -14,7 +14,7 @@ from paralimr import thresholds
 from paralimr.detection.extraction import Slice, channel_of
 from paralimr.detection.scanner import Scanner, Step
 from paralimr.detection.spectrograms import FRAME, SIZES
-from paralimr.detection.tracks import Track
+from paralimr.detection.track import Track
 from paralimr.dsp.band import EVERYTHING, Band
 from paralimr.engines import Engine
 from paralimr.measurement.units import Figures

@@ -4,7 +4,7 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection.extraction import Channel, Slice, channel_of
-from paralimr.detection.tracks import Track
+from paralimr.detection.track import Track
 from paralimr.dsp.band import Band
 
 
@@ -16,19 +16,23 @@ class Keeper:
         self._band = Band(0, 0)
         self._last: Channel | None = None
         """The latest part, without its samples."""
+        self._handed_until = 0
 
     def keep(self, own: Slice, track: Track) -> None:
         if not (self._slices or self._last):
             self._band = track.band
         self._slices.append(own)
 
-    def take_over(self, earlier: "Keeper") -> None:
-        """From the track of the same transmission's start."""
-        own = self._slices
-        if earlier._last:
-            self._band, self._last = earlier._band, earlier._last
-        self._slices = [each for each in earlier._slices if not own or each.start < own[0].start]
-        self._slices += own
+    def take_over(self, other: "Keeper") -> None:
+        """From another track of the same transmission. Where both kept a step, the wider stays."""
+        if other._last and not self._last:
+            self._band, self._last, self._handed_until = (
+                other._band,
+                other._last,
+                other._handed_until,
+            )
+        both = sorted(self._slices + other._slices, key=lambda each: (each.start, each.bins.size))
+        self._slices = list({s.start: s for s in both if s.start >= self._handed_until}.values())
 
     def is_due(self, track: Track, longest: float) -> bool:
         """`longest` is how many samples of the stream a part may wait for."""
@@ -60,6 +64,7 @@ class Keeper:
         if not track.dc_carrier:  # it is the receiver's, and would close a demodulator's eye
             part.samples[:] -= np.multiply(*part.dc())
         self._last = part._replace(samples=part.samples[:0].copy())
+        self._handed_until = slices[-1].stop
         if self._has_left(track):
             self._band = Band.around((track.latest_band or track.band).centre, self._band.width)
         return part

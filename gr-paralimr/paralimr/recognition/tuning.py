@@ -1,14 +1,11 @@
 """Fine tuning: from a track's channel to the windows that models expect.
 
-The detector's box is only a guide. The band is measured here, as it was for the model's training
-windows, and the signal is centred and resampled by that. Frequencies are the channel's own.
+The detector's box is only a guide. The signal is centred and resampled by its measured band.
+Frequencies are the channel's own.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
-from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -16,16 +13,17 @@ from scipy import fft
 from paralimr import thresholds
 from paralimr.details import Details
 from paralimr.detection.extraction import Channel
-from paralimr.detection.tracks import Track
+from paralimr.detection.track import Track
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
 from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
-from paralimr.dsp.humps import LINE_BINS, MIN_BINS, Hump, PowerSpectrum
-from paralimr.dsp.sidebands import find_sidebands
-from paralimr.dsp.slow_tones import sped_up, speed_up_for
+from paralimr.dsp.humps import PowerSpectrum
+from paralimr.dsp.slow_tones import speed_up_for
 from paralimr.dsp.spectrum import Spectrum, power_of
 from paralimr.measurement.bandwidth import Surroundings
 from paralimr.model_card import ModelCard
+from paralimr.recognition.band_measure import BandMeasure, measure_band
+from paralimr.recognition.windowing import windows_of
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -133,17 +131,6 @@ def _in_stream(spans: list[tuple[int, int]], start: int, rate: float) -> list[tu
     return [(start + round(first / rate), start + round(end / rate)) for first, end in spans]
 
 
-class _Measure(NamedTuple):
-    band: Band
-    power: float = 0
-    noise_density: float = 0
-    is_line: bool = False
-    carrier: Band | None = None
-    has_amplitude_sidebands: bool = False
-    loud_span: tuple[float, float] = (0, 1)
-    is_tones: bool = False
-
-
 def look_at(
     channel: Channel,
     box: Band,
@@ -168,11 +155,11 @@ def look_at(
     spectrum = Spectrum(samples)
     if like:
         density = like.noise_density * channel.rate / peak**2
-        measure = _Measure(
+        measure = BandMeasure(
             channel.inside(like.band), like.power / peak**2, density, is_tones=like.is_tones
         )
     else:
-        measure = _with_faint_sidebands(spectrum, _measured(spectrum, inside, room, flat), room)
+        measure = measure_band(spectrum, inside, room, flat)
     band, is_line = measure.band, measure.is_line
 
     least_cycles = thresholds.LINE_CYCLES if is_line else thresholds.MIN_BURST_CYCLES
@@ -190,7 +177,7 @@ def look_at(
     rate = channel.rate * len(tuned) / count
     first, end = max(bursts, key=lambda burst: burst[1] - burst[0])
     speed_up = speed_up_for(tuned[first:end], 1 / occupancy) if measure.is_tones else 1
-    windows, spans = _windows(tuned, bursts, window, speed_up)
+    windows, spans = windows_of(tuned, bursts, window, speed_up)
     return Look(
         box=box,
         band=Band(*(channel.centre + edge * channel.rate for edge in band)),
@@ -236,87 +223,6 @@ def _without_dc(channel: Channel, box: Band, is_carrier: bool) -> tuple[np.ndarr
     return (samples, abs(complex(mean)) ** 2) if is_carrier else (rest, 0)
 
 
-def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> _Measure:
-    """Closer and closer, for as long as the signal is much narrower than the view."""
-
-    def is_steady(band: Band) -> bool:
-        span = Band.around(
-            band.centre, max(2 * band.width, thresholds.MIN_STEADY_SAMPLES / len(spectrum))
-        )
-        samples = spectrum.view(span).samples
-        start, end = (int(share * len(samples)) for share in powers.loud_span)
-        return (
-            statistics.kurtosis(samples[start : max(end, start + 8)]) < thresholds.STEADY_KURTOSIS
-        )
-
-    measure, last_view = _Measure(box.within(room)), np.inf
-    allowed = Band.around(box.centre, thresholds.BOX_MARGIN * box.width).within(room)
-    while True:
-        width = max(
-            thresholds.VIEW_WIDTHS * measure.band.width, thresholds.MIN_VIEW_SAMPLES / len(spectrum)
-        )
-        view = Band.around(measure.band.centre, width).within(flat)
-        if (
-            view.width > thresholds.CLOSER_VIEW * last_view
-            or len(spectrum) * view.width < 2 * MIN_BINS
-        ):
-            return measure
-        powers, last_view = PowerSpectrum(spectrum.view(view), allowed), view.width
-        first, end = powers.bins_of(allowed)
-        floor = max(powers.floor, _floor_beside(powers, measure.band))
-        if not (humps := powers.humps(floor, first, end)):
-            return measure
-        humps = _without_outliers(humps, powers, box)
-        band, is_line, carrier = powers.occupied(humps, floor, is_steady)
-        # Close in, the floor is the signal's own skirt.
-        power, density = (
-            sum(h.power for h in humps),
-            measure.noise_density or floor / powers.bin_width,
-        )
-        is_line = is_line and is_steady(band)
-        is_tones = powers.filled_share(band) < thresholds.TONE_SHARE
-        measure = _Measure(
-            band, power, density, is_line, carrier, loud_span=powers.loud_span, is_tones=is_tones
-        )
-
-
-def _with_faint_sidebands(spectrum: Spectrum, measure: _Measure, room: Band) -> _Measure:
-    start, end = (int(share * len(spectrum)) for share in measure.loud_span)
-    if measure.carrier is None or end - start < thresholds.IMPULSE_SAMPLES:
-        return measure
-    if end - start < len(spectrum):  # its own start and end would pass for sidebands
-        spectrum = Spectrum(spectrum.samples[start:end])
-    carrier = spectrum.peak_within(measure.carrier)
-    least = max(measure.band.width, thresholds.MIN_BURST_CYCLES / len(spectrum))
-    least = max(least, measure.is_line * room.width / thresholds.SIDEBAND_REACH)
-    sidebands = find_sidebands(spectrum, carrier, least, room)
-    if sidebands is None or sidebands.width <= thresholds.BOX_MARGIN * measure.band.width:
-        return measure
-    # The floor so far was found close to the carrier, and is the sidebands themselves.
-    whole = PowerSpectrum(spectrum.view(room), room)
-    return measure._replace(
-        band=Band.around(carrier, sidebands.width),
-        noise_density=min(measure.noise_density, whole.floor / whole.bin_width),
-        is_line=False,
-        has_amplitude_sidebands=sidebands.vary_amplitude,
-    )
-
-
-def _floor_beside(powers: PowerSpectrum, band: Band) -> float:
-    """Inside a receiver's filter the floor is higher than the view's lowest bins say."""
-    width = max(band.width, LINE_BINS * powers.bin_width)  # clear of a carrier's own bins
-    sides = [
-        powers.smooth[slice(*powers.bins_of(Band.around(band.centre + side * width, width / 2)))]
-        for side in (-1, 1)
-    ]
-    return min(median(side.tolist()) if len(side) else 0.0 for side in sides)
-
-
-def _without_outliers(humps: list[Hump], powers: PowerSpectrum, box: Band) -> list[Hump]:
-    """A hump that lies wholly in the margin round the box is a neighbour's."""
-    return [hump for hump in humps if powers.band(hump.first, hump.end).overlaps(box)] or humps
-
-
 def _tuned(
     spectrum: Spectrum, centre: float, width: float, room: Band, occupancy: float, density: float
 ) -> tuple[np.ndarray, list[tuple[int, int]]]:
@@ -329,29 +235,3 @@ def _tuned(
     return samples, trimmed(
         find_bursts(samples, 1 / occupancy, noise_power), samples, 1 / occupancy
     )
-
-
-def _windows(
-    tuned: np.ndarray, bursts: list[tuple[int, int]], window: int, speed_up: int
-) -> tuple[np.ndarray, list[tuple[int, int]]]:
-    """With the span of tuned samples that each was made from."""
-    spans = _window_spans(bursts, speed_up * window)
-    windows = np.zeros((len(spans), window), np.complex64)
-    for row, (start, end) in zip(windows, spans, strict=True):
-        own = sped_up(tuned[start:end], speed_up) if speed_up > 1 else tuned[start:end]
-        row[: len(own)] = own
-    return windows, spans
-
-
-def _window_spans(bursts: list[tuple[int, int]], window: int) -> list[tuple[int, int]]:
-    """Evenly over the bursts. A short one is padded with zeros, and a mere scrap is left out."""
-    least = min(thresholds.MIN_WINDOW_SHARE * window, max(end - start for start, end in bursts) / 2)
-    spans = []
-    for start, end in bursts:
-        count = max(1, math.ceil((end - start) / window - thresholds.WINDOW_REST)) * (
-            end - start >= least
-        )
-        firsts = np.linspace(start, max(start, end - window), count).astype(int).tolist()
-        spans += [(first, min(first + window, end)) for first in firsts]
-    chosen = np.linspace(0, len(spans) - 1, min(len(spans), thresholds.WINDOWS_PER_LOOK))
-    return [spans[round(number)] for number in chosen]

@@ -6,7 +6,7 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection.extraction import Channel, Slice, channel_of
-from paralimr.detection.tracks import Track
+from paralimr.detection.track import Track
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.recognition.evidence import Evidence, is_mixed
