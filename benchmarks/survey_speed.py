@@ -19,6 +19,7 @@ import scenes
 from paralimr import Recognizer, Surveyor
 
 LENGTH, CHUNK = 1 << 23, 1 << 18
+SAMPLES_A_TRANSMISSION = 5000
 
 
 def noise(rng, count):
@@ -85,14 +86,15 @@ def soak(total):
     rng, process = np.random.default_rng(0), psutil.Process()
     surveyor, count, memory = Surveyor(sample_rate=scenes.RATE, device="cpu"), 0, []
     samples = hoppers(rng, dwell=16_384, at_once=4)
-    while surveyor.position < total:
+    while surveyor.position < total or count < total / SAMPLES_A_TRANSMISSION:
         for at in range(0, len(samples), CHUNK):
             count += sum(row.state == "closed" for row in surveyor.push(samples[at : at + CHUNK]))
         memory.append(process.memory_info().rss / 1e6)
-    print(
-        f"{surveyor.position:,} samples, {count:,} transmissions: {memory[len(memory) // 10]:.0f} "
-        f"MB after a tenth, {memory[-1]:.0f} MB at the end"
-    )
+        print(
+            f"{surveyor.position:,} samples, {count:,} transmissions: "
+            f"{memory[len(memory) // 10]:.0f} MB after a tenth, {memory[-1]:.0f} MB now",
+            flush=True,
+        )
 
 
 def main():
