@@ -19,7 +19,6 @@ import scenes
 from paralimr import Recognizer, Surveyor
 
 LENGTH, CHUNK = 1 << 23, 1 << 18
-SAMPLES_A_TRANSMISSION = 5000
 
 
 def noise(rng, count):
@@ -39,6 +38,16 @@ def hoppers(rng, count=LENGTH, dwell=4096, at_once=8):
     for start in np.repeat(np.arange(0, count - dwell, dwell), at_once):
         turn = np.exp(2j * np.pi * rng.uniform(-0.48, 0.48) * np.arange(len(sent)))
         samples[start:][: len(sent)] += sent * turn
+    return samples
+
+
+def packets(rng, channels=48, period=1 << 16):
+    """A short one on each channel in each period."""
+    samples, sent = 0.03 * noise(rng, LENGTH), gr_signals.MODULATORS["GMSK"](rng, 100)
+    sent = signal.resample(sent, 8 * len(sent))
+    for centre in np.linspace(-0.47, 0.47, channels):
+        tuned = sent * np.exp(2j * np.pi * centre * np.arange(len(sent)))
+        samples.reshape(-1, period)[:, rng.integers(period - len(sent)) :][:, : len(sent)] += tuned
     return samples
 
 
@@ -83,12 +92,13 @@ def compare(name, recordings, rate):
 
 
 def soak(total):
+    """The band is busy for a third of the time."""
     rng, process = np.random.default_rng(0), psutil.Process()
     surveyor, count, memory = Surveyor(sample_rate=scenes.RATE, device="cpu"), 0, []
-    samples = hoppers(rng, dwell=16_384, at_once=4)
-    while surveyor.position < total or count < total / SAMPLES_A_TRANSMISSION:
-        for at in range(0, len(samples), CHUNK):
-            count += sum(row.state == "closed" for row in surveyor.push(samples[at : at + CHUNK]))
+    samples = np.concatenate([packets(rng), 0.03 * noise(rng, 2 * LENGTH)])
+    while surveyor.position < total:
+        for chunk in samples.reshape(-1, CHUNK):
+            count += sum(row.state == "closed" for row in surveyor.push(chunk))
         memory.append(process.memory_info().rss / 1e6)
         print(
             f"{surveyor.position:,} samples, {count:,} transmissions: "
@@ -110,6 +120,7 @@ def main():
     compare("real signals", [scenes.real_scene(signals, [0, n])[0] for n in range(5)], 2.4e6)
     compare("200 channels, 20 MS/s", [scenes.channel_grid(0)[0]], 20e6)
     compare("short bursts", [short_bursts(rng)], 2.4e6)
+    compare("packets on 48 channels", [packets(rng)], 2.4e6)
     compare("eight hoppers", [hoppers(rng)], 2.4e6)
     return compare("600 carriers", [carriers(rng)], 2.4e6)
 
