@@ -50,7 +50,7 @@ def test_any_rate_anywhere_in_the_band_at_any_gain(log_rate, offset, log_gain):
     assert_tuned(found, offset, 1.05 / rate)
     assert found[0].start == pytest.approx(5000, abs=20 * rate + 2500 * (rate > 200))
     # At over 90 samples a symbol, the silence at the end is short enough to be a run of zeros.
-    assert found[-1].stop == pytest.approx(len(samples) - 5000, abs=30 * rate + 5000 * (rate > 90))
+    assert found[-1].stop == pytest.approx(len(samples) - 5000, abs=20 * rate + 5000 * (rate > 90))
 
 
 def test_windows_are_centred_and_fill_their_share_of_the_rate():

@@ -169,7 +169,12 @@ class Survey:
                 entry = whole
                 entry.watch.add(look, own, measures)
             entry.is_part = self._is_part(entry)
-            if entry.id is None and is_ending and entry.watch.is_bare and entry.watch.is_brief:
+            if (
+                entry.id is None
+                and is_ending
+                and entry.watch.is_bare
+                and entry.watch.track.is_brief
+            ):
                 continue  # it may yet prove to be the first syllable or pulse of something
             if (described := self._described(entry, "open")) and described.label != entry.announced:
                 entry.announced = described.label

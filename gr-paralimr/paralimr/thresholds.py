@@ -5,11 +5,8 @@ A cycle is the inverse of a signal's bandwidth: about one symbol. A frame is 32,
 
 # Detection
 
-OPENING_PROBABILITY = 0.6
+OPENING_PROBABILITY = 0.5
 """A detection this likely starts a track."""
-LOUD_SHARES = 0.5, 0.05
-"""So does a doubtful one with this share of the frame's energy, or a line with this, if it lies
-clear of the centre and of likelier ones. No fault of a receiver puts so much there."""
 HOLDING_PROBABILITY = 0.15
 """One this likely keeps a track going, so that a weak signal does not flicker."""
 ALL_BUT_SURE = 0.89
@@ -20,6 +17,8 @@ SAME_BOX_OVERLAP = 0.5
 """Share of the narrower box. Two of a frame that overlap by more are one signal..."""
 SAME_BOX_WIDTH_RATIO = 4.0
 """...unless one is this many times as wide, as a burst across a carrier is."""
+RIVAL_ENERGY_RATIO = 4.0
+"""Doubtful boxes round one centre whose energies are this near are readings of one signal."""
 SKIRT_ENERGY_SHARE = 0.7
 """A doubtful box is only the skirt of a likelier one inside it that has this much of its energy."""
 ZOOM_ABOVE_RATE = 4e6
@@ -62,8 +61,6 @@ FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 250
 """At the centre, the floor's band less this share on each side must last this long to be keying."""
 FLOOR_CORE_RATIO = 2.5
 """A signal's band is no more than this many times that core."""
-KEYING_SHARE = 0.25
-"""A doubtful detection with this share of the frame's energy is tested for level peaks too."""
 FLOOR_FLATNESS = 10.0
 """Power ratio. A spectrum whose peak is no further over its median is all floor."""
 FLOOR_LEVELS = 16

@@ -6,9 +6,9 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection import tiles
-from paralimr.detection.boxes import Detection, boxes_in, detections_of
+from paralimr.detection.boxes import Detection, box_of, boxes_in, detections_of
 from paralimr.detection.change import ChangeTest
-from paralimr.detection.floor import FloorTest, is_keying
+from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_STRIDES, OUTPUTS
 from paralimr.detection.spectrograms import FEATURES, FRAME, Analyser, Spectrograms
 from paralimr.dsp.band import Band
@@ -98,26 +98,9 @@ class _WholeBand(_Pass):
         found = detections_of(boxes, seen, start, len(samples), self._last)
         found_power = sum(each.energy for each in found if each.is_sure) / FRAME
         if band := self._floor.signal_in(samples, seen, found_power):
-            box = thresholds.ALL_BUT_SURE, (band.centre + 0.5) * BINS, band.width * BINS
-            boxes = np.vstack([boxes, box])
+            boxes = np.vstack([boxes, box_of(thresholds.ALL_BUT_SURE, band)])
             return detections_of(boxes, seen, start, len(samples), self._last)
-        is_explained = found_power * FRAME > thresholds.FLOOR_CLEAR_SHARE * seen.energy
-        return found if is_explained else _with_keying(found, samples, start, seen)
-
-
-def _with_keying(
-    found: list[Detection], samples: np.ndarray, start: int, seen: Spectrograms
-) -> list[Detection]:
-    """A burst that the network doubts may prove by its samples to be a transmitter's."""
-    loudest = max(found, key=lambda each: each.energy, default=None)
-    if not loudest or loudest.energy < thresholds.KEYING_SHARE * seen.energy:
         return found
-    first, end = max(loudest.bursts, key=lambda burst: burst[1] - burst[0])
-    if loudest.probability < thresholds.OPENING_PROBABILITY and is_keying(
-        samples[first - start : end - start], loudest.band
-    ):
-        found[found.index(loudest)] = loudest._replace(probability=thresholds.ALL_BUT_SURE)
-    return found
 
 
 class _Tiles(_Pass):

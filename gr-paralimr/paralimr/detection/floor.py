@@ -1,7 +1,6 @@
-"""Two kinds of signal have the spectrum of a receiver's own faults, so only their samples tell.
+"""A signal that fills the receiver's filter has the spectrum of its noise, so only samples tell.
 
-One that fills the filter looks like its noise, but has level peaks or a cyclic prefix. Speech on a
-carrier at the very centre looks like a DC offset among spurs, but is in step with that carrier.
+Unlike noise, it has level peaks or a cyclic prefix.
 """
 
 import numpy as np
@@ -10,7 +9,7 @@ from paralimr import thresholds
 from paralimr.detection.spectrograms import Spectrograms
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
-from paralimr.dsp.spectrum import power_of
+from paralimr.dsp.spectrum import without_tails
 from paralimr.measurement.clipping import is_clipped
 
 TESTED_SAMPLES = 4096
@@ -27,8 +26,6 @@ class FloorTest:
         """`found_power` is that of the signals that the detector is sure of."""
         self._frames_left -= 1
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
-        if band := _sidebands_of_dc(_thinned(samples), spectrum, len(samples)):
-            return band
         if found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale:
             self._prefixed = None
             return None
@@ -39,9 +36,8 @@ class FloorTest:
 
 
 def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
-    shares = np.cumsum(spectrum) / spectrum.sum()
-    low, high = np.searchsorted(shares, (tail_share, 1 - tail_share)).tolist()
-    return Band((low - 0.5) / len(shares) - 0.5, (high + 0.5) / len(shares) - 0.5)
+    low, high = without_tails(spectrum, tail_share)
+    return Band((low - 1) / len(spectrum) - 0.5, high / len(spectrum) - 0.5)
 
 
 def _hump_of(spectrum: np.ndarray) -> Band:
@@ -58,42 +54,21 @@ def _prefixed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
     return band if statistics.has_cyclic_prefix(samples, 1 / band.width) else None
 
 
-def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, count: int) -> Band | None:
-    rest = some - (mean := some.mean())
-    power, turned = float(power_of(rest).mean()), rest * mean.conjugate()
-    in_step = abs(float((turned * turned).real.mean()))
-    if abs(mean) ** 2 < power or in_step <= thresholds.IN_STEP_SHARE * power * abs(mean) ** 2:
-        return None
-    band, core = _over_the_floor(spectrum), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
-    # Gain steps and dropouts keep in step with a DC offset too, but slowly, and noise that is
-    # clipped on one side does so over the whole band.
-    is_fast = min(core.width, band.width) * count > thresholds.FLOOR_CYCLES
-    return band if is_fast and band.width < 2 * thresholds.FLOOR_WIDTH else None
-
-
 def _keyed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
-    if not is_keying(samples, _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)):
+    some, core = _thinned(samples), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+    if not statistics.has_level_peaks(varying := some - some.mean()):
+        return None
+    # A DC offset that steps has level peaks too, and so has noise that a converter has levelled.
+    was_clipped, is_at_dc = is_clipped(samples), core.low < 0 < core.high
+    is_slow = core.width * len(samples) <= thresholds.FLOOR_CYCLES
+    if is_at_dc and (is_slow or was_clipped or len(np.unique(some.real)) < thresholds.FLOOR_LEVELS):
         return None
     least, most = thresholds.FLOOR_CLEAR_SHARE, 1 / thresholds.FLOOR_FLATNESS
-    if least * spectrum.mean() < np.median(spectrum) < most * spectrum.max():
-        some = _thinned(samples)
-        # Unless that floor is its own, it stands in noise, where the detector sees it better.
-        if statistics.kurtosis(some - some.mean()) > thresholds.STEADY_ENVELOPE_KURTOSIS:
-            return None
-    return _hump_of(spectrum) if is_clipped(samples) else _over_the_floor(spectrum)
-
-
-def is_keying(samples: np.ndarray, band: Band) -> bool:
-    """Of samples whose power is mostly in `band`."""
-    some = _thinned(samples)
-    if not statistics.has_level_peaks(some - some.mean()):
-        return False
-    # A DC offset that steps has level peaks too, and so has noise that a converter has levelled.
-    return not band.low < 0 < band.high or (
-        band.width * len(samples) > thresholds.FLOOR_CYCLES
-        and not is_clipped(samples)
-        and len(np.unique(some.real)) >= thresholds.FLOOR_LEVELS
-    )
+    has_floor = least * spectrum.mean() < np.median(spectrum) < most * spectrum.max()
+    # Unless that floor is its own, it stands in noise, where the detector sees it better.
+    if has_floor and statistics.kurtosis(varying) > thresholds.STEADY_ENVELOPE_KURTOSIS:
+        return None
+    return _hump_of(spectrum) if was_clipped else _over_the_floor(spectrum)
 
 
 def _thinned(samples: np.ndarray) -> np.ndarray:

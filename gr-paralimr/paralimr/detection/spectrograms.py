@@ -36,10 +36,6 @@ class Spectrograms(NamedTuple):
     scale: float
     """What turns `powers` into the stream's own."""
 
-    @property
-    def energy(self) -> float:
-        return float(self.powers[2].sum()) * self.scale
-
 
 @cache
 def _taper(size: int) -> np.ndarray:

@@ -38,6 +38,15 @@ class Track:
         return self.probability >= thresholds.SURE_PROBABILITY
 
     @property
+    def cycles(self) -> float:
+        """How long it has been on."""
+        return self.on_samples * self.band.width
+
+    @property
+    def is_brief(self) -> bool:
+        return self.cycles < thresholds.FIRST_LOOK_CYCLES
+
+    @property
     def power_range(self) -> float:
         """By what ratio it may change over a pause. A doubtful track gets little credit."""
         return thresholds.JOINING_POWER_RATIO if self.is_sure else thresholds.RESUMING_POWER_RATIO

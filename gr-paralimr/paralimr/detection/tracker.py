@@ -121,8 +121,9 @@ class Tracker:
             ) < thresholds.SAME_CENTRE_SHARE * (highs - lows)
             is_as_strong = powers < thresholds.SAME_CENTRE_POWER_RATIO * track.power
             holds &= (ratios < thresholds.FRAGMENT_WIDTH_RATIO) | (is_centred & is_as_strong)
-            # After a pause, only what is centred on it can be the same transmitter.
-            pauses = track.pause * is_centred
+            # After a pause, only a carrier or a glimpse can be the start of what is centred on it.
+            is_line = track.band.width < thresholds.LINE_WIDTH
+            pauses = track.pause * is_centred * (is_line or track.is_brief)
             holds &= starts - track.stop < pauses.clip(thresholds.MIN_GAP_CYCLES / track.band.width)
             if holds.any():
                 track.absorbed_by = whole = wholes[int(holds.argmax())]

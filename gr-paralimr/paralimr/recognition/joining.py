@@ -18,7 +18,7 @@ def goes_on_from(later: Watch, earlier: Watch) -> bool:
     may_pause = any(part.track.pause and not part.is_bare for part in parts)
     is_alike = narrower.band.resembles(wider.band, thresholds.SAME_BAND_TOLERANCE)
     # One syllable of speech, or one pulse of a train, says little by itself.
-    is_scrap = may_pause and parts[0].is_brief
+    is_scrap = may_pause and parts[0].track.is_brief
     if narrower.label == wider.label:
         return is_scrap or is_alike
     if may_pause and is_alike:
@@ -30,8 +30,8 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     """What spends most of its time inside a longer or wider signal may be a pilot, a formant of
     speech, the edge of a burst, a spur, or the same signal boxed twice."""
     track, label = watch.track, watch.evidence.finding.label
-    is_scrap = track.on_samples * track.band.width < thresholds.MIN_BURST_CYCLES
-    is_line = watch.is_bare or (watch.is_nameless and watch.is_brief)
+    is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES
+    is_line = watch.is_bare or (watch.is_nameless and track.is_brief)
     for other in others:
         whole, finding = other.track, other.evidence.finding
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)

@@ -109,10 +109,6 @@ class Watch:
         return track.is_sure or (not may_be_floor and (is_named or is_strong))
 
     @property
-    def is_brief(self) -> bool:
-        return self.track.on_samples * self.track.band.width < thresholds.FIRST_LOOK_CYCLES
-
-    @property
     def is_bare(self) -> bool:
         return self.evidence.card.facts_of(self.evidence.finding.label).is_carrier
 
