@@ -9,15 +9,15 @@ from torch import Tensor
 from paralimr.labels import class_key
 
 _MIRRORABLE = re.compile(
-    r"(\d+|B|Q|OQ|PI4DQ)(PSK|APSK|QAM|ASK|PAM)|(\d+|G|CP)FSK|G?MSK|OOK|CW|OFDM"
-    r"|AM|AMDSB(WC|SC)?|(WB|NB)?FM|NOISE|UNKNOWN"
+    r"(\d+|M|B|Q|OQ|PI4DQ)(PSK|APSK|QAM|ASK|PAM)|(\d+|M|G|CP)FSK|G?MSK|OOK|CW|OFDM|CHIRP"
+    r"|AM|DSB|AMDSB(WC|SC)?|(WB|NB)?FM|NOISE|UNKNOWN"
 )
 
 
 def is_mirrorable(name: str) -> bool:
     """Whether conjugation and time reversal are known to keep this class.
 
-    They swap upper with lower sideband and up with down chirps, so an unfamiliar name gets neither.
+    They swap upper with lower sideband, for one, so an unfamiliar name gets neither.
     """
     return bool(_MIRRORABLE.fullmatch(class_key(name)))
 

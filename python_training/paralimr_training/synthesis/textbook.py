@@ -39,7 +39,7 @@ def transmit(name: str, length: int, rolloff: float, rng: np.random.Generator) -
     else:
         sound = np.zeros(length, np.float32)
         while not sound.any():  # a short stretch of speech may be all pause
-            sound = audio.programme(rng, length, AUDIO_TOP, for_ssb=True)
+            sound = audio.programme(rng, length, AUDIO_TOP, audio.WITHOUT_TONES_OR_HISS)
         sent = _analogue(key, sound)
     return (sent / np.sqrt(np.mean(np.abs(sent) ** 2))).astype(np.complex64)
 

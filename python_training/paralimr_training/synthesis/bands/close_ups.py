@@ -13,13 +13,13 @@ from paralimr.dsp.band import Band
 from paralimr_training.synthesis.bands import faults, stations, waveforms
 from paralimr_training.synthesis.bands.scenes import BandScene, Radio
 from paralimr_training.synthesis.bands.stations import Station
-from paralimr_training.synthesis.live import analogue, digital
+from paralimr_training.synthesis.live import analogue, digital, multicarrier, shift_keying
 from paralimr_training.synthesis.live.emission import log_uniform, pick
 
 Spans = list[tuple[int, int]]
 DC_WIDTH = 6 / BINS
 """A line at the centre that is no wider could be a wandering DC offset."""
-_GAUSSIAN = (waveforms.noise_like, digital.ofdm)
+_GAUSSIAN = (waveforms.noise_like, multicarrier.ofdm)
 _SPEECH = (analogue.am, analogue.fm, waveforms.spoken_am, waveforms.spoken_fm)
 
 
@@ -50,7 +50,7 @@ class _CloseUp:
 
     def overdriven(self) -> BandScene:
         rng, width = self._rng, self._width(0.003, 0.5)
-        transmitter = pick(rng, (digital.ook, digital.fsk2, self._any(width)), (3, 1, 1))
+        transmitter = pick(rng, (digital.ook, shift_keying.fsk2, self._any(width)), (3, 1, 1))
         snr_db = rng.uniform(15, 40) - 10 * np.log10(width)
         station = self._station(transmitter, self._anywhere(width), self._keyed(width), snr_db)
         scene = self._received([station])
@@ -58,7 +58,7 @@ class _CloseUp:
 
     def filling_the_band(self) -> BandScene:
         rng, width = self._rng, self._width(0.4, 1)
-        kinds = (waveforms.sounding, waveforms.sparse_ofdm, waveforms.wide_slow_fsk, digital.fsk2)
+        kinds = (waveforms.sounding, multicarrier.cell, waveforms.wide_slow_fsk, shift_keying.fsk2)
         transmitter = pick(rng, (*kinds, self._any(width)), (2, 3, 1, 1, 3))
         is_steady = transmitter not in _GAUSSIAN and rng.random() < 0.5
         spans = self._steady() if is_steady else self._keyed(width)
@@ -72,7 +72,7 @@ class _CloseUp:
         bands = [Band.around(middle + place * spacing, width) for place in range(-2, 3)]
         return self._received(
             [
-                self._station(waveforms.sparse_ofdm, band, self._steady(), rng.uniform(8, 30))
+                self._station(multicarrier.cell, band, self._steady(), rng.uniform(8, 30))
                 for band in bands
                 if band.within(self._passband).width > 0.1 * width
             ]

@@ -6,7 +6,12 @@ import numpy as np
 from scipy import fft, signal
 
 from paralimr_training.synthesis import pulses
-from paralimr_training.synthesis.live import audio, digital
+from paralimr_training.synthesis.live import (
+    audio,
+    digital,
+    multicarrier,
+    shift_keying,
+)
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, low_passed, pick
 from paralimr_training.synthesis.live.scenes import TRANSMITTERS
 
@@ -54,11 +59,6 @@ def wide_slow_fsk(rng: np.random.Generator, cycles: int) -> Emission:
     return Emission(pulses.frequency_modulate(2 * np.pi * 0.24 * levels), 0.25)
 
 
-def many_tones(rng: np.random.Generator, cycles: int) -> Emission:
-    order = pick(rng, (8, 16, 32, 64), (4, 2, 1, 0.5))
-    return digital.shift_keyed(rng, cycles, order, pick(rng, (0.5, 1, 2), (1, 3, 2)), 0.2)
-
-
 def pulse_groups(rng: np.random.Generator, cycles: int) -> Emission:
     """A radar's or a navigation chain's: a few pulses, and then a long wait."""
     spacing, count = int(log_uniform(rng, 3, 30)), int(rng.integers(1, 10))
@@ -69,44 +69,9 @@ def pulse_groups(rng: np.random.Generator, cycles: int) -> Emission:
     return Emission(low_passed(keyed, 0.09, rng.uniform(1.5, 6)), 1 / 6)
 
 
-def chirps(rng: np.random.Generator, cycles: int) -> Emission:
-    chips = 2 ** int(rng.integers(5, 12))
-    shifts = rng.random((cycles // chips + 2, 1)) * (rng.random() < 0.7)
-    sweeps = (np.arange(4 * chips) / (4 * chips) + shifts) % 1 - 0.5
-    return Emission(
-        pulses.frequency_modulate(rng.choice([-0.5, 0.5]) * np.pi * sweeps.ravel()), 0.25
-    )
-
-
 def noise_like(rng: np.random.Generator, cycles: int) -> Emission:
     shaped = low_passed(pulses.white_noise(rng, 3 * cycles), 1 / 6, log_uniform(rng, 5, 40))
     return Emission(shaped, 1 / 3)
-
-
-def sparse_ofdm(rng: np.random.Generator, cycles: int) -> Emission:
-    """A cell's frames: scattered pilots, control symbols, and data only where it is scheduled."""
-    blocks = int(rng.choice([6, 15, 25, 50, 100]))
-    size, subframes = fft.next_fast_len(24 * blocks), max(2, cycles // (14 * 12 * blocks))
-    load = pick(rng, (0.0, rng.uniform(0, 0.3), rng.uniform(0.3, 1)), (1, 2, 1))
-    group = int(rng.integers(1, 5))
-    scheduled = rng.random((subframes, 1, -(-blocks // group))) < load * 2 * rng.random(
-        (subframes, 1, 1)
-    )
-    used = np.repeat(np.repeat(scheduled, 14, 1), 12 * group, 2)[..., : 12 * blocks].astype(float)
-    used[:, : rng.integers(1, 4)] = rng.random((subframes, 1, 12 * blocks)) < rng.uniform(0.1, 1)
-    for symbol in (0, 4, 7, 11):
-        used[:, symbol, 3 * (symbol in (4, 11)) :: int(rng.choice([3, 6]))] = rng.uniform(1, 1.4)
-    used[rng.integers(5) :: 5, 5:11, 6 * blocks - 36 : 6 * blocks + 36] = 1
-    if rng.random() < 0.25:  # time division leaves the uplink's subframes empty
-        used[np.arange(subframes) % 5 > 2] = 0
-    used = used.reshape(-1, 12 * blocks).astype(np.float32)
-    grid = np.zeros((len(used), size), np.complex64)
-    grid[:, np.arange(12 * blocks) - 6 * blocks] = used * pulses.phasor(
-        np.pi / 2 * rng.integers(4, size=used.shape)
-    )
-    symbols = fft.ifft(grid)
-    framed = np.hstack([symbols[:, -size // 14 :], symbols]).ravel()
-    return Emission(low_passed(framed, 6.4 * blocks / size, 30), 12 * blocks / size)
 
 
 def sounding(rng: np.random.Generator, cycles: int) -> Emission:
@@ -134,24 +99,29 @@ def _rectangular(rng: np.random.Generator, cycles: int) -> Emission:
 _KINDS: dict[Transmitter, float] = {
     **{make: 0.5 for name, make in TRANSMITTERS.items() if name != "CW"},
     **{TRANSMITTERS[name]: 1.5 for name in ("OOK", "2FSK", "FM", "4FSK", "OFDM", "AM", "BPSK")},
+    **{TRANSMITTERS[name]: 1.0 for name in ("MFSK", "CHIRP")},
     spoken_ssb: 1.5,
     spoken_fm: 1.5,
     wide_slow_fsk: 1.0,
-    many_tones: 0.8,
     pulse_groups: 0.4,
     _rectangular: 0.9,
-    chirps: 1.0,
     noise_like: 0.5,
-    sparse_ofdm: 0.4,
 }
-_ON_A_GRID = (spoken_fm, digital.fsk4, digital.pi4dqpsk, digital.gmsk, digital.qpsk, noise_like)
+_ON_A_GRID = (
+    spoken_fm,
+    shift_keying.fsk4,
+    digital.pi4dqpsk,
+    shift_keying.gmsk,
+    digital.qpsk,
+    noise_like,
+)
 
 
 def any_transmitter(rng: np.random.Generator, width: float) -> Transmitter:
     if width < 6e-4 and rng.random() < 0.5:
         return pick(rng, (carrier, morse), (1, 1))
     if width > 0.1 and rng.random() < 0.25:
-        return sparse_ofdm
+        return multicarrier.cell
     return pick(rng, list(_KINDS), list(_KINDS.values()))
 
 

@@ -20,8 +20,13 @@ def am(rng: np.random.Generator, cycles: int) -> Emission:
     return Emission((1 + sound).astype(np.complex64), WIDTH, _depth(sound))
 
 
+def dsb(rng: np.random.Generator, cycles: int) -> Emission:
+    sound = audio.programme(rng, int(2 * cycles / WIDTH), WIDTH / 2, audio.WITHOUT_TONES)
+    return Emission(sound.astype(np.complex64), WIDTH, _depth(sound) > 0.03)
+
+
 def ssb(rng: np.random.Generator, cycles: int) -> Emission:
-    sound = audio.programme(rng, int(2 * cycles / WIDTH), WIDTH, for_ssb=True)
+    sound = audio.programme(rng, int(2 * cycles / WIDTH), WIDTH, audio.WITHOUT_TONES_OR_HISS)
     upper = signal.hilbert(sound) * pulses.phasor(-np.pi * WIDTH * np.arange(len(sound)))
     return Emission(upper if rng.random() < 0.5 else upper.conj(), WIDTH, _depth(sound) > 0.03)
 
@@ -31,7 +36,7 @@ def fm(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def _mono_fm(rng: np.random.Generator, cycles: int) -> Emission:
-    index = log_uniform(rng, 0.4, 8) if rng.random() < 0.85 else log_uniform(rng, 8, 60)
+    index = log_uniform(rng, 0.25, 8) if rng.random() < 0.85 else log_uniform(rng, 8, 60)
     top, length = WIDTH / 2 / (1 + index), int(1.5 * cycles / WIDTH)
     length = max(length, int(6 / top))
     sound = audio.programme(rng, length, top)

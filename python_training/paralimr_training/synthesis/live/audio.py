@@ -6,13 +6,16 @@ from scipy import fft
 from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live.emission import log_uniform, pick, wander
 
+ANY_SOUND = (5, 2.5, 1.5, 1.5, 0.7, 2.5)
+"""The odds of speech, tones, music, hiss, a modem and a buzz."""
+WITHOUT_TONES, WITHOUT_TONES_OR_HISS = (5, 0, 1.5, 3, 0.5, 1), (8, 0, 1.5, 0, 0.5, 0)
+"""Sent with no carrier, a steady tone is itself a carrier. In one sideband, hiss is noise."""
+
 
 def programme(
-    rng: np.random.Generator, length: int, top: float, for_ssb: bool = False
+    rng: np.random.Generator, length: int, top: float, odds: tuple[float, ...] = ANY_SOUND
 ) -> np.ndarray:
     """Sound with a peak near 1."""
-    # Sent as SSB, a steady tone is a carrier and hiss is noise.
-    odds = (8, 0, 1.5, 0, 0.5, 0) if for_ssb else (5, 2.5, 1.5, 1.5, 0.7, 2.5)
     sound = pick(rng, (speech, tones, music, hiss, modem, buzz), odds)(rng, length, top)
     sound = sound / (np.abs(sound).max() + 1e-9)
     if rng.random() < 0.25:  # a speech processor
@@ -91,6 +94,8 @@ def music(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
 
 
 def hiss(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
+    if rng.random() < 0.3:  # flat, as from a signal generator
+        return _filtered(rng.standard_normal(length), 1e-7, top, 20)
     coloured = _filtered(rng.standard_normal(length), top / 100, top * log_uniform(rng, 0.1, 3), 1)
     return _filtered(coloured, top * log_uniform(rng, 0.005, 0.15), top, rng.uniform(3, 12))
 

@@ -1,7 +1,6 @@
-"""Digital transmitters. Each takes a length in cycles of its own bandwidth."""
+"""Keying of amplitude and phase. Each takes a length in cycles of its own bandwidth."""
 
 import numpy as np
-from scipy import fft
 
 from paralimr_training.synthesis import constellations, pulses
 from paralimr_training.synthesis.live import bits
@@ -27,9 +26,9 @@ def _shaped(
         if rng.random() < 0.65:
             square = low_passed(square, log_uniform(rng, 0.5, 3) / SPS, rng.uniform(1, 5))
         return square, 1.5 / SPS
-    rolloff = pick(rng, (0.35, rng.uniform(0.15, 0.55), rng.uniform(0.5, 1)), (1, 4, 1.5))
+    rolloff = pick(rng, (0.35, rng.uniform(0.08, 0.55), rng.uniform(0.5, 1)), (1, 4.5, 1.5))
     form = pulses.root_raised_cosine if rng.random() < 0.85 else pulses.raised_cosine
-    pulse = form(pulses.pulse_times(SPS, int(rng.choice([6, 8, 12]))), rolloff)
+    pulse = form(pulses.pulse_times(SPS, int(rng.choice([6, 8, 12]) + 2 / rolloff)), rolloff)
     return pulses.shape(symbols, pulse, SPS), (1 + rolloff / 2) / SPS
 
 
@@ -55,21 +54,50 @@ def psk8(rng: np.random.Generator, cycles: int) -> Emission:
     return _linear(rng, cycles, constellations.psk(8), 0.06)
 
 
+def mpsk(rng: np.random.Generator, cycles: int) -> Emission:
+    return _linear(rng, cycles, constellations.psk(pick(rng, (16, 32, 64), (3, 1, 1))), 0.04)
+
+
 def apsk16(rng: np.random.Generator, cycles: int) -> Emission:
     return _linear(rng, cycles, constellations.apsk((4, 12), (1, rng.uniform(2.55, 3.2))), 0.03)
+
+
+def apsk32(rng: np.random.Generator, cycles: int) -> Emission:
+    middle = rng.uniform(2, 2.85)
+    radii = 1, middle, middle * rng.uniform(1.5, 1.85)
+    return _linear(rng, cycles, constellations.apsk((4, 12, 16), radii), 0.03)
 
 
 def qam16(rng: np.random.Generator, cycles: int) -> Emission:
     return _linear(rng, cycles, constellations.qam(16)[::-1], 0.04)
 
 
+def qam32(rng: np.random.Generator, cycles: int) -> Emission:
+    """A cross, or eight by four with even steps or even sides."""
+    stretch = pick(rng, (1, 7 / 3), (1, 1))
+    oblong = (np.arange(-7, 8, 2)[:, None] + 1j * stretch * np.arange(-3, 4, 2)).ravel()
+    return _linear(rng, cycles, pick(rng, (constellations.qam(32)[::-1], oblong), (3, 2)), 0.03)
+
+
 def qam64(rng: np.random.Generator, cycles: int) -> Emission:
     return _linear(rng, cycles, constellations.qam(64)[::-1], 0.04)
 
 
+def mqam(rng: np.random.Generator, cycles: int) -> Emission:
+    order = pick(rng, (128, 256, 512, 1024), (2, 3, 1, 1))
+    return _linear(rng, cycles, constellations.qam(order)[::-1], 0.02)
+
+
+def _levels(rng: np.random.Generator, count: int) -> np.ndarray:
+    return pick(rng, (0, (1 - count) / 2, 1, 0.5), (4, 3, 1.5, 1)) + np.arange(count)
+
+
 def ask4(rng: np.random.Generator, cycles: int) -> Emission:
-    lowest = pick(rng, (0, -1.5, 1, 0.5), (4, 3, 1.5, 1))
-    return _linear(rng, cycles, lowest + np.arange(4), 0.35)
+    return _linear(rng, cycles, _levels(rng, 4), 0.35)
+
+
+def mask(rng: np.random.Generator, cycles: int) -> Emission:
+    return _linear(rng, cycles, _levels(rng, pick(rng, (8, 16, 32, 64), (4, 2, 1, 1))), 0.2)
 
 
 def pi4dqpsk(rng: np.random.Generator, cycles: int) -> Emission:
@@ -108,68 +136,6 @@ def ook(rng: np.random.Generator, cycles: int) -> Emission:
         samples = samples * pulses.frequency_modulate(np.pi * reach * frequency)
         bandwidth += reach
     return Emission(samples, bandwidth, np.convolve(np.diff(chips) != 0, np.ones(15), "same") > 0)
-
-
-def shift_keyed(
-    rng: np.random.Generator, cycles: int, order: int, index: float, smooth_share: float
-) -> Emission:
-    """FSK whose neighbouring tones are `index` symbol rates apart."""
-    width = 0.6 + index * (order - 1)
-    count, sps = max(12 * order, int(cycles / width)), max(SPS, int(5 * width))
-    symbols, telling = bits.framed(rng, count, order)
-    if order == 2 and rng.random() < 0.15:
-        symbols, telling = bits.manchester(symbols)[:count], np.repeat(telling, 2)[:count]
-    levels = (symbols - (order - 1) / 2).astype(np.float32)
-    times = pulses.pulse_times(sps, 8)
-    if rng.random() >= smooth_share:
-        tones = np.repeat(levels, sps)
-    else:
-        if rng.random() < (0.1 if order == 2 else 0.65):
-            form = pick(rng, (pulses.root_raised_cosine, pulses.raised_cosine), (2, 1))
-            pulse = form(times, pick(rng, (0.2, rng.uniform(0.2, 1)), (1, 1)))
-        else:
-            pulse = pulses.gaussian_pulse(times, pick(rng, (rng.uniform(0.25, 0.55), 1), (5, 1)))
-        tones = pulses.shape(levels, pulse * sps / pulse.sum(), sps)
-    samples = pulses.frequency_modulate(2 * np.pi * index / sps * tones)
-    if index > 1.5 and rng.random() < 0.1:  # an oscillator for each tone, so the phase jumps
-        time = np.arange(len(tones))
-        samples = pulses.phasor(np.repeat(levels, sps) * (2 * np.pi * index / sps * time + 1))
-    if rng.random() < 0.15:  # a filter's slope makes the tones unequal
-        samples *= (1 + rng.normal(0, 0.15) * tones / (order - 1)).astype(np.float32)
-    return Emission(samples, width / sps, telling)
-
-
-def fsk2(rng: np.random.Generator, cycles: int) -> Emission:
-    low, high = pick(rng, ((0.25, 0.43), (0.58, 1.2), (1, 1), (1.2, 5), (5, 24)), (2, 4, 1, 4, 1.5))
-    return shift_keyed(rng, cycles, 2, log_uniform(rng, low, high), 0.55)
-
-
-def gmsk(rng: np.random.Generator, cycles: int) -> Emission:
-    return shift_keyed(rng, cycles, 2, pick(rng, (0.5, rng.uniform(0.45, 0.55)), (3, 2)), 0.75)
-
-
-def fsk4(rng: np.random.Generator, cycles: int) -> Emission:
-    if rng.random() < 0.5:
-        return shift_keyed(rng, cycles, 4, rng.uniform(0.2, 0.36), 0.9)
-    return shift_keyed(rng, cycles, 4, pick(rng, (1, log_uniform(rng, 0.36, 4)), (1, 3)), 0.4)
-
-
-def ofdm(rng: np.random.Generator, cycles: int) -> Emission:
-    size = int(rng.choice([32, 64, 64, 128, 256, 512]))
-    half = int(size * rng.uniform(0.3, 0.47))
-    carriers = np.arange(-half, half + 1)
-    if rng.random() < 0.7:
-        carriers = carriers[carriers != 0]
-    points = pick(rng, (2, 4, 16, 64), (1, 3, 2, 2))
-    alphabet = constellations.psk(2) if points == 2 else constellations.qam(points)
-    grid = np.zeros((max(4, cycles // size), 2 * size), np.complex64)
-    grid[:, carriers] = rng.choice(alphabet, (len(grid), len(carriers)))
-    if rng.random() < 0.6:
-        pilots = carriers[3 :: rng.integers(6, 16)]
-        grid[:, pilots] = rng.uniform(1, 1.4) * rng.choice([-1, 1], len(pilots))
-    symbols = fft.ifft(grid)
-    prefix = 2 * size // int(rng.choice([4, 4, 8, 16]))
-    return Emission(np.hstack([symbols[:, -prefix:], symbols]).ravel(), half / size)
 
 
 def carrier(rng: np.random.Generator, cycles: int) -> Emission:

@@ -5,7 +5,7 @@ from scipy import fft
 
 from paralimr.dsp.band import Band
 from paralimr_training.synthesis import pulses
-from paralimr_training.synthesis.live.emission import log_uniform, wander
+from paralimr_training.synthesis.live.emission import log_uniform, pick, wander
 
 
 def resampled(
@@ -33,15 +33,16 @@ def transmitter_faults(rng: np.random.Generator, samples: np.ndarray, cycles: fl
     length = len(samples)
     samples = unit_power(samples)
     if rng.random() < 0.15:
-        samples = samples / (1 + (np.abs(samples) / rng.uniform(1.2, 2.5)) ** 4) ** 0.25
+        samples = _amplified(rng, samples)
     gain, phase = np.ones(length), np.zeros(length)
     if rng.random() < 0.3:
         turns = cycles / log_uniform(rng, 150, 3000)
         scattered = wander(rng, length, turns) + 1j * wander(rng, length, turns)
         fading = 1 + log_uniform(rng, 0.03, 0.5) * scattered
         gain, phase = np.abs(fading), np.angle(fading)
-    if rng.random() < 0.4:
-        phase += np.linspace(-1, 1, length) ** 2 * rng.normal(0, 2) * (cycles / 500) ** 1.5
+    if rng.random() < 0.4:  # drift, as slow as a crystal's or as fast as a satellite's
+        spread = pick(rng, (2, 10), (3, 1))
+        phase += np.linspace(-1, 1, length) ** 2 * rng.normal(0, spread) * (cycles / 500) ** 1.5
     if rng.random() < 0.4:
         phase += np.cumsum(
             rng.normal(0, log_uniform(rng, 0.002, 0.04) * (cycles / length) ** 0.5, length)
@@ -51,6 +52,13 @@ def transmitter_faults(rng: np.random.Generator, samples: np.ndarray, cycles: fl
         gain[: len(ramp)] *= ramp
         gain[-len(ramp) :] *= ramp[::-1]
     return unit_power(samples * gain.astype(np.float32) * pulses.phasor(phase))
+
+
+def _amplified(rng: np.random.Generator, samples: np.ndarray) -> np.ndarray:
+    """Rapp's compression, and a phase that turns with the drive."""
+    drive = np.square(np.abs(samples) / np.float32(rng.uniform(1, 2.5)))
+    turn = pulses.phasor(rng.normal(0, 0.3) * drive / (1 + drive))
+    return samples * turn / (1 + drive**2) ** 0.25
 
 
 def unit_power(samples: np.ndarray) -> np.ndarray:
@@ -107,8 +115,8 @@ def digitised(rng: np.random.Generator, samples: np.ndarray, full_scale: float) 
             samples += spike * drift.astype(np.float32)
         full_scale += float(abs(spike))
     parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
-    if rng.random() < 0.06:
-        limit = full_scale * rng.uniform(0.6, 1.8)
+    if rng.random() < 0.09:
+        limit = full_scale * log_uniform(rng, 0.45, 1.8)
         parts = parts.clip(-limit, limit)
     if rng.random() < 0.3:
         step = np.float32(full_scale / log_uniform(rng, 5, 60))

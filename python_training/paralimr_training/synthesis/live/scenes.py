@@ -8,7 +8,14 @@ import numpy as np
 from paralimr import NOISE, UNKNOWN
 from paralimr.dsp.band import EVERYTHING, Band
 from paralimr_training.synthesis import pulses
-from paralimr_training.synthesis.live import analogue, digital, receiver
+from paralimr_training.synthesis.live import (
+    analogue,
+    chirps,
+    digital,
+    multicarrier,
+    receiver,
+    shift_keying,
+)
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick, wander
 from paralimr_training.synthesis.live.strangers import stranger
 
@@ -16,19 +23,27 @@ TRANSMITTERS: dict[str, Callable[[np.random.Generator, int], Emission]] = {
     "CW": digital.carrier,
     "OOK": digital.ook,
     "4ASK": digital.ask4,
+    "MASK": digital.mask,
     "BPSK": digital.bpsk,
     "QPSK": digital.qpsk,
     "OQPSK": digital.oqpsk,
     "PI4DQPSK": digital.pi4dqpsk,
     "8PSK": digital.psk8,
+    "MPSK": digital.mpsk,
     "16APSK": digital.apsk16,
+    "32APSK": digital.apsk32,
     "16QAM": digital.qam16,
+    "32QAM": digital.qam32,
     "64QAM": digital.qam64,
-    "2FSK": digital.fsk2,
-    "GMSK": digital.gmsk,
-    "4FSK": digital.fsk4,
-    "OFDM": digital.ofdm,
+    "MQAM": digital.mqam,
+    "2FSK": shift_keying.fsk2,
+    "GMSK": shift_keying.gmsk,
+    "4FSK": shift_keying.fsk4,
+    "MFSK": shift_keying.mfsk,
+    "OFDM": multicarrier.ofdm,
+    "CHIRP": chirps.chirp,
     "AM": analogue.am,
+    "DSB": analogue.dsb,
     "SSB": analogue.ssb,
     "FM": analogue.fm,
     UNKNOWN: stranger,
@@ -119,7 +134,7 @@ def _neighbour(rng: np.random.Generator, length: int, centre: float, width: floa
     else:
         offset = rng.choice([-1, 1]) * width * rng.uniform(1.25, 2.5)
         level = log_uniform(rng, 0.05, 0.7)
-        other = pick(rng, (digital.qpsk, digital.gmsk), (1, 1))(rng, int(length * width) + 20)
+        other = pick(rng, (digital.qpsk, shift_keying.gmsk), (1, 1))(rng, int(length * width) + 20)
         samples = receiver.resampled(rng, other.samples, other.bandwidth / width, 1)
         samples = np.resize(receiver.unit_power(samples), length)
     return (

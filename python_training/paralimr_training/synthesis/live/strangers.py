@@ -1,14 +1,12 @@
 """Made-up signals that belong to no class, from which a model learns to say unknown.
 
-Linear chirps, 16FSK and stepped tones are left out on purpose: the benchmark uses them to measure
-how well this carries over.
+The kinds in benchmarks/outsiders.py are left out on purpose, to measure how well this carries over.
 """
 
 import numpy as np
 from numpy.polynomial import legendre
 
 from paralimr_training.synthesis import pulses
-from paralimr_training.synthesis.live.digital import shift_keyed
 from paralimr_training.synthesis.live.emission import (
     Emission,
     log_uniform,
@@ -20,13 +18,7 @@ WIDTH = 0.2
 
 
 def stranger(rng: np.random.Generator, cycles: int) -> Emission:
-    kinds = (_more_tones, _frequency_curves, _waveform_alphabet)
-    return pick(rng, kinds, (3, 4.5, 1.5))(rng, cycles)
-
-
-def _more_tones(rng: np.random.Generator, cycles: int) -> Emission:
-    order = int(rng.integers(6, 10))
-    return shift_keyed(rng, cycles, order, pick(rng, (1, log_uniform(rng, 0.6, 12)), (1, 2)), 0.25)
+    return pick(rng, (_frequency_curves, _waveform_alphabet), (3, 2))(rng, cycles)
 
 
 def _sequence(rng: np.random.Generator, alphabet: np.ndarray, cycles: int) -> np.ndarray:
@@ -36,9 +28,9 @@ def _sequence(rng: np.random.Generator, alphabet: np.ndarray, cycles: int) -> np
 
 def _frequency_curves(rng: np.random.Generator, cycles: int) -> Emission:
     """Each symbol is a random cubic in frequency, with a jump to the next."""
-    length, order = int(log_uniform(rng, 12, 1200) / WIDTH), pick(rng, (1, 2, 4, 16), (2, 1, 1, 3))
-    weights = rng.standard_normal((4, order)) * np.array([[0.7], [1], [0.4], [0.2]])
-    weights[1] += np.sign(weights[1]) * 0.3
+    length, order = int(log_uniform(rng, 12, 400) / WIDTH), pick(rng, (1, 2, 4, 16), (2, 1, 1, 3))
+    weights = rng.standard_normal((4, order)) * np.array([[0.7], [0.7], [0.6], [0.4]])
+    weights[2:] += np.sign(weights[2:]) * 0.3  # a straight one would be a chirp
     curves = legendre.legval(np.linspace(-1, 1, length), weights)
     if rng.random() < 0.4:  # folded back into the band
         curves = curves % (np.ptp(curves) * rng.uniform(0.4, 0.9))
