@@ -118,3 +118,10 @@ class Listener(ABC, Generic[Result]):
 
         self._engines.append(open_detector())
         return self._engines[-1]
+
+    @cached_property
+    def _look_network(self) -> ReopeningEngine:
+        from paralimr.recognition.second_opinion import open_look_network
+
+        self._engines.append(open_look_network())
+        return self._engines[-1]

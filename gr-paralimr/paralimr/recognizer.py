@@ -119,6 +119,7 @@ class Recognizer(Listener[Verdict]):
             card,
             self.engine,
             self._detector,
+            self._look_network,
             changes_only,
             self.position,
             limits,

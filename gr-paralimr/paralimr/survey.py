@@ -22,6 +22,7 @@ from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import Evidence, alternatives, probabilities_of
 from paralimr.recognition.joining import goes_on_from, is_part_of_another
 from paralimr.recognition.keeper import Keeper
+from paralimr.recognition.second_opinion import SecondOpinion
 from paralimr.recognition.tuning import look_at_track, occupancy_for
 from paralimr.recognition.watch import Watch
 from paralimr.transmission import Burst, Transmission
@@ -44,6 +45,7 @@ class Setup:
     card: ModelCard
     classifier: Engine
     detector: Engine
+    look_network: Engine
     ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     min_snr_db: float | None = None
     on_burst: Callable[[Burst], None] | None = None
@@ -127,9 +129,9 @@ class Survey:
         self.tracker.dropped = 0
         for track in self.tracker.tracks:
             if track not in self._entries:
-                watch = Watch(
-                    track, Evidence(self.setup.card), self._rate, self.setup.gives_details
-                )
+                setup, card = self.setup, self.setup.card
+                opinion = SecondOpinion(setup.look_network, card.classes)
+                watch = Watch(track, Evidence(card), opinion, self._rate, setup.gives_details)
                 self._entries[track] = _Entry(watch)
         for track in [track for track in self._entries if track not in alive]:
             entry, heir = self._entries.pop(track), self._entries.get(track.absorbed_by or track)
@@ -156,10 +158,11 @@ class Survey:
                 watch.looked()
             elif is_ending or not watch.should_wait(look):
                 looks.append((entry, look))
-        measures = self._looks_saved >= thresholds.MEASURING_RESERVE
         found, seen = [], probabilities_of([look for _, look in looks], self.setup.classifier, card)
         for (entry, look), own in zip(looks, seen, strict=True):
-            entry.watch.add(look, own, measures)
+            is_thorough = self._looks_saved >= thresholds.THOROUGH_RESERVE
+            entry.watch.add(look, own, is_thorough)
+            self._looks_saved -= is_thorough and entry.watch.evidence.looks == 1
         unannounced = [entry.watch.track for entry, _ in looks if entry.id is None]
         earlier_of = defaultdict(list)
         for earlier, later in self.tracker.successions(self.tracker.tracks, unannounced):
@@ -167,7 +170,7 @@ class Survey:
         for (entry, look), own in zip(looks, seen, strict=True):
             if whole := self._joined(entry, earlier_of[entry.watch.track]):
                 entry = whole
-                entry.watch.add(look, own, measures)
+                entry.watch.add(look, own, self._looks_saved >= thresholds.THOROUGH_RESERVE)
             entry.is_part = self._is_part(entry)
             if (
                 entry.id is None

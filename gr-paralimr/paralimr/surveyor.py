@@ -56,6 +56,7 @@ class Surveyor(Listener[Transmission]):
             card=self.model.card,
             classifier=self.engine,
             detector=self._detector,
+            look_network=self._look_network,
             min_snr_db=min_snr_db,
             gives_details=details,
         )

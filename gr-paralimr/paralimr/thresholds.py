@@ -120,8 +120,13 @@ FIRST_LOOK_CYCLES = 900
 """Three windows: enough to name most signals, and soon."""
 LOOK_CYCLES = 2400
 """Eight windows, which the CPU engine takes as one batch."""
-NOISE_LIKE_LOOK_CYCLES = 30_000
-"""A cyclic prefix shows only over many OFDM symbols."""
+LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 5.0
+"""A cyclic prefix shows only over many OFDM symbols, and so do the lines of a signal this weak."""
+MIN_OPINION_CYCLES = 200
+"""A shorter look fits in one window, and the look network has nothing to add."""
+LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
+"""While a signal is in doubt, the look network is asked again on a look this many times longer
+than its last, or after this many."""
 MAX_LOOK_SECONDS = 4.0
 """Even the narrowest signal is looked at after this long."""
 MAX_LOOK_SAMPLES = 1 << 18
@@ -137,6 +142,9 @@ WAKING_WIDTH_RATIO = 1.7
 """A resting track that grows this much wider is looked at again: speech has begun on a carrier."""
 LOOKS_PER_FRAME, SAVED_LOOKS = 2.5, 600
 """The budget of looks that each frame adds, and the most that can be saved up for a busy moment."""
+THOROUGH_RESERVE = 100
+"""With fewer saved up, looks get no second opinion and are not measured. A track's first that does
+counts twice."""
 
 # Following the strongest
 
@@ -259,8 +267,6 @@ MAX_PREFIX_SHARE = 0.45
 
 PROBABILITY_FLOOR = 1e-3
 """No single window can rule a class out."""
-POOLING_EXPONENT = 0.35
-"""Windows of one transmission share their errors, so n of them count as n to this power."""
 NOISE_PROBABILITY = 0.8
 """A window this likely to be noise says nothing of the modulation."""
 MODULATED_SHARE = 0.25
@@ -307,8 +313,6 @@ SAME_RATE_TOLERANCE = 0.15
 AGREEING_SHARE, RATE_AGREEMENT = 0.7, 0.03
 """A symbol rate is given if this share of the looks agree on it, to within this share of it. Nor is
 a look measured unless this share of its windows are of a kind that is measured alike."""
-MEASURING_RESERVE = 100
-"""With fewer looks than this saved up, naming comes first and nothing is measured."""
 BANDWIDTH_TAIL_SHARE, MAX_BANDWIDTH_RATIOS = 0.005, (3.0, 1.4)
 """The share of the power that `bandwidth` leaves out on each side, and how many times the tuned
 band it may be, in a clean stream and a clipped one: what lies further out is splatter."""

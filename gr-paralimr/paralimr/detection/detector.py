@@ -12,18 +12,14 @@ from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_STRIDES, OUTPUTS
 from paralimr.detection.spectrograms import FEATURES, FRAME, Analyser, Spectrograms
 from paralimr.dsp.band import Band
-from paralimr.engines import Engine, ReopeningEngine
-from paralimr.model_card import ModelCard
-from paralimr.model_file import BUNDLED_FOLDER, Model
+from paralimr.engines import Engine, ReopeningEngine, open_graph
+from paralimr.model_file import BUNDLED_FOLDER
 
 DETECTOR_PATH = BUNDLED_FOLDER / "detector.onnx"
 
 
 def open_detector(path: Path = DETECTOR_PATH) -> ReopeningEngine:
-    """To an engine, a frame's features are one window, and the cells' outputs are its logits."""
-    outputs = tuple(map(str, range(len(CELL_STRIDES) * len(OUTPUTS))))
-    card = ModelCard(classes=outputs, window=FEATURES // 2)
-    return ReopeningEngine(Model(path, card, b"", path.read_bytes()), "cpu", "auto")
+    return open_graph(path, FEATURES, len(CELL_STRIDES) * len(OUTPUTS))
 
 
 class Detector:

@@ -6,11 +6,13 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from paralimr.errors import ParalimrError, cause_line
+from paralimr.model_card import ModelCard
 from paralimr.model_file import Model
 
 ENGINES = ("auto", "openvino", "torchscript")
@@ -79,6 +81,12 @@ class ReopeningEngine(Engine):
 
     def close(self) -> None:
         self._engine = None
+
+
+def open_graph(path: Path, inputs: int, outputs: int) -> ReopeningEngine:
+    """A bundled ONNX graph. To an engine its inputs are one window, and its outputs are logits."""
+    card = ModelCard(classes=tuple(map(str, range(outputs))), window=inputs // 2)
+    return ReopeningEngine(Model(path, card, b"", path.read_bytes()), "cpu", "auto")
 
 
 def resolve_device(device: str) -> str:

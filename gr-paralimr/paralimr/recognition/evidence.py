@@ -9,11 +9,12 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.class_facts import ClassFacts
 from paralimr.dsp.band import Band
-from paralimr.dsp.statistics import has_suppressed_carrier, weighted_median
+from paralimr.dsp.statistics import weighted_median
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
+from paralimr.recognition.second_opinion import look_card
 from paralimr.recognition.tuning import Look
 from paralimr.windows import as_planes, softmax
 
@@ -21,33 +22,17 @@ REMEMBERED_LOOKS = 16
 
 
 def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> list[np.ndarray]:
-    """For each look, those of its windows, with what only the whole look can show."""
+    """For each look, those of its windows."""
     if not looks:
         return []
     logits = engine.logits(as_planes(np.concatenate([look.windows for look in looks])))
     ends = np.cumsum([len(look.windows) for look in looks])[:-1]
     found = np.split(softmax(np.nan_to_num(logits).astype(np.float64) / card.temperature), ends)
-    facts = [card.facts_of(name) for name in card.classes]
-    is_carrier, has_prefix = np.array([(f.is_carrier, f.has_cyclic_prefix) for f in facts]).T
-    alike = has_prefix | (np.array(card.classes) == NOISE)
-    is_squared, is_shifted = np.array([(f.squares_to_carrier, bool(f.tones)) for f in facts]).T
+    is_carrier = np.array([card.facts_of(name).is_carrier for name in card.classes])
     for look, own in zip(looks, found, strict=True):
-        rivalry = min(float((own @ each).mean()) for each in (is_squared, is_shifted))
-        if rivalry > thresholds.RIVAL_PROBABILITY and has_suppressed_carrier(look.tuned):
-            own[:, is_shifted] /= thresholds.SQUARED_CARRIER_ODDS
-            own /= own.sum(axis=1, keepdims=True)
-        if look.has_amplitude_sidebands:
-            own[:, is_carrier] /= thresholds.FAINT_SIDEBAND_ODDS
-            own /= own.sum(axis=1, keepdims=True)
         is_unresolved = look.box.width < thresholds.LINE_WIDTH and not look.is_keyed
         if is_unresolved and look.cycles < thresholds.MIN_SIGNAL_CYCLES and is_carrier.any():
             own[:] = is_carrier / is_carrier.sum()
-        # Within one window OFDM is filtered noise. Its cyclic prefix shows over many.
-        is_in_doubt = alike.sum() == 2 and own[:, alike].max() >= thresholds.PROBABILITY_FLOOR
-        # A repeat in what is not like noise may be a preamble, or anything else.
-        if is_in_doubt and (not look.has_cyclic_prefix or look.is_noise_like):
-            total = own[:, alike].sum(axis=1, keepdims=True)
-            own[:, alike] = total * (has_prefix[alike] == look.has_cyclic_prefix)
     return found
 
 
@@ -112,7 +97,7 @@ class _Pool:
     def finding(self, classes: tuple[str, ...]) -> Finding:
         if not self.count:
             return Finding()
-        logs = self._log_sum / self.count * self.count**thresholds.POOLING_EXPONENT
+        logs = self._log_sum / self.count * self.count ** look_card()[1].pooling
         belief = np.exp(logs - logs.max())
         edges = (weighted_median((band[n], w) for band, _, w in self._looks) for n in (0, 1))
         snrs = [(snr, weight) for _, snr, weight in self._looks if snr is not None]

@@ -164,6 +164,9 @@ class Follower:
         cycle = 1 / run.track.band.width
         goes_on = now - run.stop < thresholds.MIN_GAP_CYCLES * cycle
         wanted = thresholds.WAITED_WINDOWS * self._window * self._occupancy * cycle
+        snr_db = self._last.look and self._last_track is run.track and self._last.look.snr_db
+        if isinstance(snr_db, float) and snr_db < thresholds.WEAK_SNR_DB:
+            wanted = thresholds.LONG_LOOK_CYCLES * cycle
         is_short = run.stop - run.start < wanted
         return goes_on and is_short and now - self.settled < thresholds.MAX_HELD_FRAMES * FRAME
 

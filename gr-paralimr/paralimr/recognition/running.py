@@ -9,6 +9,7 @@ from paralimr.dsp.band import Band
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.recognition.follower import Piece
+from paralimr.recognition.second_opinion import look_card
 
 
 class _Carrier(NamedTuple):
@@ -55,7 +56,7 @@ class RunningEvidence:
             probabilities = probabilities[is_telling]
         prior = (1 - change) * self.belief + change / len(self.belief)
         logs = np.log(probabilities + thresholds.PROBABILITY_FLOOR).mean(axis=0)
-        weight = len(probabilities) ** thresholds.POOLING_EXPONENT
+        weight = len(probabilities) ** look_card()[1].pooling
         belief = prior**thresholds.CARRY_EXPONENT * np.exp(weight * logs)
         self.belief, self._band = belief / belief.sum(), band
         best = int(self.belief.argmax())

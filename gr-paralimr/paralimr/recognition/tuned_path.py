@@ -1,5 +1,7 @@
 """Recognition with tuning on: follower, engine, then evidence. Frequencies are cycles a sample."""
 
+from functools import partial
+
 import numpy as np
 
 from paralimr import thresholds
@@ -12,6 +14,7 @@ from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import alternatives, probabilities_of
 from paralimr.recognition.follower import Follower, Piece
 from paralimr.recognition.running import RunningEvidence
+from paralimr.recognition.second_opinion import SecondOpinion
 from paralimr.recognition.tuning import Look, occupancy_for
 from paralimr.verdict import Verdict
 
@@ -25,6 +28,7 @@ class TunedPath:
         card: ModelCard,
         engine: Engine,
         detector: Engine,
+        look_network: Engine,
         changes_only: bool,
         start: int,
         limits: Band,
@@ -36,6 +40,8 @@ class TunedPath:
             detector, card.window, occupancy_for(card), limits, sample_rate, start
         )
         self._evidence = RunningEvidence(card, sample_rate)
+        self._new_opinion = partial(SecondOpinion, look_network, card.classes)
+        self._opinion = self._new_opinion()
         self._last_label = ""
         self._last_look: Look | None = None
         self._meter, self._gives_details = Meter(), gives_details
@@ -63,7 +69,11 @@ class TunedPath:
         verdicts = []
         for piece in pieces:
             if piece.look in fresh:
-                self._evidence.weigh(piece, fresh.pop(piece.look))
+                if self._is_another_signal(piece, piece.look):
+                    self._meter, self._opinion = Meter(), self._new_opinion()
+                self._evidence.weigh(
+                    piece, self._opinion.weighed(piece.look, fresh.pop(piece.look))
+                )
                 self._measure(piece, piece.look)
             verdict = self._verdict(piece)
             is_new_burst = verdict.label != NOISE and piece.look and not piece.continues
@@ -72,15 +82,18 @@ class TunedPath:
             self._last_label = verdict.label
         return verdicts
 
-    def _measure(self, piece: Piece, look: Look) -> None:
-        """Another burst, or another band, may be another symbol rate."""
-        before, label = self._last_look, self._evidence.last[0]
-        facts, self._last_look = self._card.facts_of(label), look
-        goes_on = before and piece.continues and len(before.bursts) == 1
-        change = abs(look.band.width / before.band.width - 1) if before else 0
+    def _is_another_signal(self, piece: Piece, look: Look) -> bool:
+        """Another burst, or another band, may be another modulation or symbol rate."""
+        if not ((before := self._last_look) and piece.continues and len(before.bursts) == 1):
+            return True
         # The band of speech changes all the time.
-        if not goes_on or (change > thresholds.SAME_RATE_TOLERANCE and facts.family != "analogue"):
-            self._meter = Meter()
+        is_speech = self._card.facts_of(self._evidence.last[0]).family == "analogue"
+        change = abs(look.band.width / before.band.width - 1)
+        return change > thresholds.SAME_RATE_TOLERANCE and not is_speech
+
+    def _measure(self, piece: Piece, look: Look) -> None:
+        label, self._last_look = self._evidence.last[0], look
+        facts = self._card.facts_of(label)
         if label != NOISE:
             self._meter.add(look, facts, bool(piece.of_track and piece.of_track["clipped"]))
         self._figures = {

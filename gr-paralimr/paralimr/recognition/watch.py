@@ -10,6 +10,7 @@ from paralimr.detection.track import Track
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.recognition.evidence import Evidence, is_mixed
+from paralimr.recognition.second_opinion import SecondOpinion
 from paralimr.recognition.tuning import Look
 
 
@@ -17,9 +18,14 @@ class Watch:
     """Everything here is counted in samples, so neither timing nor chunk sizes change a result."""
 
     def __init__(
-        self, track: Track, evidence: Evidence, sample_rate: float, keeps_look: bool
+        self,
+        track: Track,
+        evidence: Evidence,
+        opinion: SecondOpinion,
+        sample_rate: float,
+        keeps_look: bool,
     ) -> None:
-        self.track, self.evidence = track, evidence
+        self.track, self.evidence, self._opinion = track, evidence, opinion
         self.meter, self._keeps_look = Meter(), keeps_look
         self.longest_look: Look | None = None
         self._rate = sample_rate or thresholds.ASSUMED_RATE
@@ -117,8 +123,9 @@ class Watch:
         finding = self.evidence.finding
         return finding.label == NOISE or finding.confidence < thresholds.CONVINCING_CONFIDENCE
 
-    def add(self, look: Look, probabilities: np.ndarray, measures: bool) -> None:
-        """With those of the look's windows."""
+    def add(self, look: Look, probabilities: np.ndarray, is_thorough: bool) -> None:
+        """With those of the look's windows. Unless `is_thorough`, there is time only for them."""
+        probabilities = self._opinion.weighed(look, probabilities, is_thorough)
         on_samples, self._on_at_look = (
             self.track.on_samples - self._on_at_look,
             self.track.on_samples,
@@ -129,7 +136,7 @@ class Watch:
         ):
             self.longest_look = look
         facts = self.evidence.card.facts_of(self.evidence.finding.label)
-        if measures and not is_mixed(probabilities, self.evidence.card, facts):
+        if is_thorough and not is_mixed(probabilities, self.evidence.card, facts):
             self.meter.add(look, facts, self.track.was_clipped)
         self.looked()
 
@@ -142,7 +149,8 @@ class Watch:
         )
         track.pause = min(facts.pause_seconds * self._rate, (facts.pause_cycles or 1e300) / width)
         is_noise_like = finding.label == NOISE or facts.has_cyclic_prefix
-        cycles = thresholds.NOISE_LIKE_LOOK_CYCLES if is_noise_like else thresholds.LOOK_CYCLES
+        is_weak = finding.snr_db is not None and finding.snr_db < thresholds.WEAK_SNR_DB
+        cycles = thresholds.LONG_LOOK_CYCLES if is_noise_like or is_weak else thresholds.LOOK_CYCLES
         cycle = 1 / min(width, track.band.width)
         # A label from a glimpse must not put the next look far off.
         soon = max(

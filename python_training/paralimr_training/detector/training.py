@@ -24,8 +24,8 @@ from paralimr_training import checkpoint
 from paralimr_training.detector.batches import loss_on, outputs_on
 from paralimr_training.detector.frames import SCENES, Frame, frames_of
 from paralimr_training.detector.network import DetectorNetwork
-from paralimr_training.detector.optimizer import Muon
 from paralimr_training.export.graph import onnx_graph
+from paralimr_training.muon import Muon
 from paralimr_training.progress import console, progress_bar
 
 WARM_UP_STEPS = 100

@@ -36,17 +36,18 @@ def transmitter_faults(rng: np.random.Generator, samples: np.ndarray, cycles: fl
         samples = _amplified(rng, samples)
     gain, phase = np.ones(length), np.zeros(length)
     if rng.random() < 0.3:
-        turns = cycles / log_uniform(rng, 150, 3000)
+        turns = cycles / log_uniform(rng, 150, max(3000, cycles))
         scattered = wander(rng, length, turns) + 1j * wander(rng, length, turns)
         fading = 1 + log_uniform(rng, 0.03, 0.5) * scattered
         gain, phase = np.abs(fading), np.angle(fading)
+    # What one window can bear would smear the lines of a long signal, as few transmitters do.
+    calm = min(1, log_uniform(rng, 500, 10_000) / cycles)
     if rng.random() < 0.4:  # drift, as slow as a crystal's or as fast as a satellite's
-        spread = pick(rng, (2, 10), (3, 1))
-        phase += np.linspace(-1, 1, length) ** 2 * rng.normal(0, spread) * (cycles / 500) ** 1.5
+        radians = rng.normal(0, pick(rng, (0.3, 2, 10), (2, 2, 1))) * (calm * cycles / 500) ** 1.5
+        phase += radians * np.linspace(-1, 1, length) ** 2
     if rng.random() < 0.4:
-        phase += np.cumsum(
-            rng.normal(0, log_uniform(rng, 0.002, 0.04) * (cycles / length) ** 0.5, length)
-        )
+        step = log_uniform(rng, 0.002, 0.04) * (calm * cycles / length) ** 0.5
+        phase += np.cumsum(rng.normal(0, step, length))
     if rng.random() < 0.3:
         ramp = np.linspace(0, 1, 2 + int(min(0.1, rng.uniform(1, 12) / cycles) * length))
         gain[: len(ramp)] *= ramp

@@ -49,7 +49,7 @@ TRANSMITTERS: dict[str, Callable[[np.random.Generator, int], Emission]] = {
     UNKNOWN: stranger,
 }
 AUDIO = Band(0.0, 0.5)
-MAX_SIGNAL_SAMPLES = 400_000
+USUAL_SAMPLES, MAX_SIGNAL_SAMPLES = 150_000, 400_000
 
 
 class Scene(NamedTuple):
@@ -62,18 +62,20 @@ class Scene(NamedTuple):
     telling: np.ndarray | None = None
 
 
-def make_scene(rng: np.random.Generator, name: str, snr_db: float) -> Scene:
+def make_scene(rng: np.random.Generator, name: str, snr_db: float, cycles: int = 0) -> Scene:
+    """Without `cycles`, it is long enough for a few windows."""
     if name == NOISE:
-        return _empty_channel(rng)
-    cycles = int(log_uniform(rng, *pick(rng, ((50, 250), (250, 1300), (1300, 4000)), (2, 7, 1))))
+        return _empty_channel(rng, cycles)
+    lengths = ((50, 250), (250, 1300), (1300, 4000))
+    cycles = cycles or int(log_uniform(rng, *pick(rng, lengths, (2, 7, 1))))
     # After tuning, narrow signals look much like middling ones, and they cost far more to make.
     ranges = ((0.5, 1.3), (0.05, 0.5), (0.008, 0.05), (0.0012, 0.008))
-    width = log_uniform(rng, *pick(rng, ranges, (0.8, 7.7, 1.3, 0.2)))
+    width = max(log_uniform(rng, *pick(rng, ranges, (0.8, 7.7, 1.3, 0.2))), cycles / USUAL_SAMPLES)
     if name == "OOK" and rng.random() < 0.25:  # transponders send a chip a sample, or nearly
         width, cycles = rng.uniform(0.7, 1.6), int(log_uniform(rng, 150, 1200))
     if name == "CW" and rng.random() < 0.25:
         width = log_uniform(rng, 0.004, 0.03)
-    emission = TRANSMITTERS[name](rng, min(cycles, int(MAX_SIGNAL_SAMPLES * width)))
+    emission = TRANSMITTERS[name](rng, cycles)
     return received(rng, emission, width, snr_db)
 
 
@@ -142,10 +144,10 @@ def _neighbour(rng: np.random.Generator, length: int, centre: float, width: floa
     ).astype(np.complex64)
 
 
-def _empty_channel(rng: np.random.Generator) -> Scene:
+def _empty_channel(rng: np.random.Generator, cycles: int) -> Scene:
     """The kinds of noise that get past the front end: narrow, unsteady or coarsely quantised."""
     width = log_uniform(rng, 0.02, 1)
-    length = int(min(log_uniform(rng, 60, 3000) / width, 60_000))
+    length = int(min((cycles or log_uniform(rng, 60, 3000)) / width, max(60_000, 3 * cycles)))
     samples = pulses.white_noise(rng, length)
     is_audio = width < 0.45 and rng.random() < 0.25
     limits = AUDIO if is_audio else EVERYTHING

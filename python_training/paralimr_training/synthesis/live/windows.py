@@ -53,18 +53,23 @@ def make_block(label: int, snr: int, count: int, seed: int, first: int) -> Block
     return Block(np.stack(windows[:count]), labels, snrs, np.array(parts[:count]))
 
 
-def windows_of(rng: np.random.Generator, scene: Scene) -> list[np.ndarray]:
-    """The windows that show the scene's signal, tuned from a box as the detector might draw it."""
+def look_at_scene(rng: np.random.Generator, scene: Scene) -> Look | None:
+    """Tuned from a box as the detector might draw it. None if that leaves the signal out."""
     box = Band(*(edge + rng.normal(0, BOX_ERROR) * scene.band.width / 2 for edge in scene.band))
     margin = round(2 / scene.band.width)
     channel = Channel(scene.samples, 0, 0.0, 1.0, 1.0).between(
         scene.start - margin, scene.stop + margin
     )
     look = look_at(channel, box.within(scene.limits), scene.limits, WINDOW, OCCUPANCY)
-    if look is None or _is_stripped(look, scene):
+    return None if look is None or _is_stripped(look, scene) else look
+
+
+def windows_of(rng: np.random.Generator, scene: Scene) -> list[np.ndarray]:
+    """Those that show the scene's signal."""
+    if (look := look_at_scene(rng, scene)) is None:
         return []
     spans = zip(look.windows, look.window_spans, strict=True)
-    return [window for window, span in spans if _shows(scene, *span)]
+    return [window for window, span in spans if shows(scene, *span)]
 
 
 def _is_stripped(look: Look, scene: Scene) -> bool:
@@ -73,7 +78,7 @@ def _is_stripped(look: Look, scene: Scene) -> bool:
     return is_narrow and scene.telling is not None
 
 
-def _shows(scene: Scene, start: float, stop: float) -> bool:
+def shows(scene: Scene, start: float, stop: float) -> bool:
     first, end = max(start, scene.start), min(stop, scene.stop)
     if end - first < 0.5 * (stop - start):
         return False

@@ -1,0 +1,1 @@
+"""Training the look network, on generated transmissions alone."""
