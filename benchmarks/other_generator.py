@@ -43,7 +43,9 @@ def main():
             label, confidence, family = judged(recognizer, samples, truth)
             is_right = label in truth.accept
             families = {facts.family for facts in usual_facts(truth.accept).values()}
-            scores.append((is_right, is_right or family in families, not is_right and confidence >= SURE))
+            scores.append(
+                (is_right, is_right or family in families, not is_right and confidence >= SURE)
+            )
             if not is_right:
                 faults[truth.name.split()[-1]].append(f"{label} {confidence:.0%}")
         right, by_family, sure_and_wrong = np.mean(scores, axis=0)

@@ -61,7 +61,9 @@ def main():
     for symbols in arguments.symbols:
         for snr in arguments.snrs:
             for name in NAMES:
-                trials = [named(*listeners, name, symbols, snr, rng) for _ in range(arguments.bursts)]
+                trials = [
+                    named(*listeners, name, symbols, snr, rng) for _ in range(arguments.bursts)
+                ]
                 shares[name, symbols, snr] = np.mean(trials, axis=0)
             cells = ("{:6.0%} /{:4.0%}".format(*shares[name, symbols, snr]) for name in NAMES)
             print(f"{symbols:7,} at {snr:3} dB", *cells, flush=True)

@@ -170,7 +170,11 @@ RAW_MODEL_OCCUPANCY = 0.13
 BOX_MARGIN = 1.5
 """A signal's band is measured within this many times the detector's box."""
 BAND_EDGE_SHARE = 0.25
-"""A box this share of its width from the edge of the band may be half of a signal that wraps."""
+"""A box this share of its width from the edge of the band may be half of a signal that wraps..."""
+WRAPPED_POWER_SHARE = 0.05
+"""...if this share of its power lies just beyond, which is more than a side lobe has."""
+STEADIED_SHARES = 0.08, 0.6
+"""Of its band. A look whose centre moves by less needs no help, and by more is a sweep."""
 VIEW_WIDTHS = 5.0
 """Its spectrum is taken over this many times its width, which gives it about 50 bins."""
 MIN_VIEW_SAMPLES = 160
@@ -211,6 +215,9 @@ MAX_SNR_DB = 60.0
 
 TAIL_SHARE = 0.03
 """The share of the power left outside a measured band, on each side."""
+MAIN_LOBE_TAIL_SHARES, MAIN_LOBE_SHARES = (0.3, 0.1), (0.6, 0.02, 0.2)
+"""The power within the second tails is a main lobe if it fills less than this share of the band,
+and is centred as that within the first to this share. The band moves onto it by at most this."""
 FLOOR_QUANTILE = 0.15
 """Of a view's bins, or its moments: low enough to lie beside the signal."""
 HUMP_CONTRAST, HUMP_DEVIATIONS = 1.5, 4.8

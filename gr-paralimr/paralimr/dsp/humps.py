@@ -117,7 +117,8 @@ class PowerSpectrum:
         if has_sidebands and carrier and is_steady(carrier):
             excess[line] *= sidebands / line_power  # else a carrier would hide its modulation
         first, end = without_tails(excess, thresholds.TAIL_SHARE)
-        return self.band(first, end), bool(is_sharp and not has_sidebands), carrier
+        shift = 0 if carrier else _shift_to_main_lobe(excess, first, end)
+        return self.band(first + shift, end + shift), bool(is_sharp and not has_sidebands), carrier
 
     def filled_share(self, band: Band) -> float:
         """1 where the spectrum is flat across `band`, and little where it is a few tones."""
@@ -129,6 +130,16 @@ class PowerSpectrum:
             thresholds.HUMP_EDGE_CONTRAST, 1 + thresholds.HUMP_EDGE_DEVIATIONS * self.spread
         )
         return max(floor * contrast, thresholds.DYNAMIC_RANGE * self.smooth.max())
+
+
+def _shift_to_main_lobe(powers: np.ndarray, first: float, end: float) -> float:
+    """The band of square pulses ends near a null, and chance puts each edge on either side."""
+    inner, outer = (without_tails(powers, share) for share in thresholds.MAIN_LOBE_TAIL_SHARES)
+    shift, width = (sum(outer) - first - end) / 2, end - first
+    most_width, most_skew, most_shift = thresholds.MAIN_LOBE_SHARES
+    is_lobe = outer[1] - outer[0] < most_width * width
+    is_even = abs(sum(outer) - sum(inner)) / 2 < most_skew * width
+    return shift if is_lobe and is_even and abs(shift) < most_shift * width else 0
 
 
 def _louder_rows(periodograms: np.ndarray) -> np.ndarray:

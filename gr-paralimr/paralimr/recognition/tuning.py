@@ -4,6 +4,7 @@ The detector's box is only a guide. The signal is centred and resampled by its m
 Frequencies are the channel's own.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from paralimr.detection.track import Track
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
 from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
+from paralimr.dsp.drift import steadied
 from paralimr.dsp.humps import PowerSpectrum
 from paralimr.dsp.slow_tones import speed_up_for
 from paralimr.dsp.spectrum import Spectrum, power_of
@@ -98,17 +100,28 @@ def look_at_track(
     occupancy: float,
     like: Look | None = None,
 ) -> Look | None:
-    box, edge = track.band, 0.5 - thresholds.BAND_EDGE_SHARE * track.band.width
-    may_wrap = (box.low < -edge and room.low < -0.5) or (box.high > edge and room.high > 0.5)
-    if may_wrap and box.width < 0.5:
-        # What crosses the edge of the band comes back in at the other edge.
-        box = Band(box.low, 1 - box.low) if box.high > edge else Band(-1 - box.high, box.high)
+    box = _across_the_edge(channel, track.band, room)
     if track.was_clipped:
         room = _short_of_harmonics(channel, box, room)
     look = look_at(channel, box, room, window, occupancy, like, bool(track.dc_carrier))
     if look and look.dc_power and not track.dc_carrier:
         track.dc_carrier = (look.dc_power, max(look.power, look.dc_power))
     return look
+
+
+def _across_the_edge(channel: Channel, box: Band, room: Band) -> Band:
+    """What crosses the edge of the band comes back in at the other edge."""
+    edge = math.copysign(0.5, box.centre)
+    is_near = abs(edge - box.centre) < (0.5 + thresholds.BAND_EDGE_SHARE) * box.width
+    if not (is_near and box.width < 0.5 and room.low < edge < room.high and len(channel.samples)):
+        return box
+    spectrum = Spectrum(channel.samples / (np.abs(channel.samples).max() + 1e-30))
+    own, beyond = (
+        power_of(spectrum.view(channel.inside(band)).samples).mean()
+        for band in (box, Band.around(edge + edge * box.width / 2, box.width / 2))
+    )
+    is_across = beyond > thresholds.WRAPPED_POWER_SHARE * own
+    return Band.around(edge, 2 * abs(edge - box.centre) + box.width) if is_across else box
 
 
 def _short_of_harmonics(channel: Channel, box: Band, room: Band) -> Band:
@@ -176,6 +189,8 @@ def look_at(
     snr_db = float(10 * np.log10(snr)) if snr > 0 else np.inf
     rate = channel.rate * len(tuned) / count
     first, end = max(bursts, key=lambda burst: burst[1] - burst[0])
+    if len(bursts) == 1 and not (is_line or measure.is_tones):
+        tuned[first:end] = steadied(tuned[first:end], occupancy)
     speed_up = speed_up_for(tuned[first:end], 1 / occupancy) if measure.is_tones else 1
     windows, spans = windows_of(tuned, bursts, window, speed_up)
     return Look(

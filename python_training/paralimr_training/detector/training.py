@@ -33,8 +33,8 @@ NORM_FRAMES = 4096
 VALIDATION_SHARE = 0.02
 CLOSE_UP_SHARE, EMPTY_SHARE, REPLAYED_SHARE = 0.2, 0.5, 0.4
 """Frames of each kind, over the number of random ones. Each epoch replays others."""
-HARD_SHARE, HARD_REPEATS = 0.07, 2
-"""Of the empty frames, those most like a signal are kept, and come this often in an epoch."""
+HARD_SHARE = 0.1
+"""Of the empty frames, those most like a signal are kept."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ def train_detector(folder: Path, recipe: DetectorRecipe, device: str) -> Path:
     trainer.fit("training", lambda _: bands, recipe.epochs, recipe.learning_rate)
 
     hard = trainer.hardest(made("empty", EMPTY_SHARE), HARD_SHARE * EMPTY_SHARE * recipe.frames)
-    new = [*made("close-ups", CLOSE_UP_SHARE), *hard * HARD_REPEATS]
+    new = [*made("close-ups", CLOSE_UP_SHARE), *hard]
 
     def with_replay(epoch: int) -> list[Frame]:
         count = int(REPLAYED_SHARE * len(bands))

@@ -19,7 +19,7 @@ from paralimr_training.synthesis.live.emission import log_uniform, pick
 Spans = list[tuple[int, int]]
 DC_WIDTH = 6 / BINS
 """A line at the centre that is no wider could be a wandering DC offset."""
-_GAUSSIAN = (waveforms.noise_like, multicarrier.ofdm)
+_GAUSSIAN = (analogue.noise_like, multicarrier.ofdm)
 _SPEECH = (analogue.am, analogue.fm, waveforms.spoken_am, waveforms.spoken_fm)
 
 
@@ -64,6 +64,24 @@ class _CloseUp:
         spans = self._steady() if is_steady else self._keyed(width)
         band = Band.around(self._passband.centre + rng.normal(0, 0.02 * width), width)
         return self._received([self._station(transmitter, band, spans, rng.uniform(5, 35))])
+
+    def like_a_filter(self) -> BandScene:
+        """Flat and noise-like, as the floor inside a narrow filter is. But that lies on a far
+        deeper one, and never starts or stops."""
+        rng, width = self._rng, self._width(0.03, 0.35)
+        band = pick(
+            rng, (Band.around(rng.normal(0, 0.3 * width), width), self._anywhere(width)), (3, 1)
+        )
+        start, stop = (rng.uniform(0, 0.6, 2) ** 2 * (1, -1) + (0, 1)) * self._length
+        spans = pick(rng, ([(int(start), int(stop) + 1)], self._steady()), (3, 1))
+        snr_db = rng.uniform(6, 33 if spans == self._steady() else 45)
+        return self._received([self._station(pick(rng, _GAUSSIAN, (1, 1)), band, spans, snr_db)])
+
+    def keyed_at_the_centre(self) -> BandScene:
+        rng, width = self._rng, self._width(0.003, 0.5)
+        band = Band.around(0, max(width, 2 * DC_WIDTH))
+        spans = self._steady() if rng.random() < 0.5 else self._once(width)
+        return self._received([self._station(digital.ook, band, spans, rng.uniform(10, 45))])
 
     def cells(self) -> BandScene:
         """Side by side, so that the edges of the band cut through the outer ones."""
@@ -124,7 +142,9 @@ _ODDS: dict[Callable[[_CloseUp], BandScene], float] = {
     _CloseUp.speech_at_the_centre: 2.5,
     _CloseUp.brief_carrier: 2,
     _CloseUp.overdriven: 2,
-    _CloseUp.filling_the_band: 2.5,
+    _CloseUp.filling_the_band: 3.5,
+    _CloseUp.like_a_filter: 3.5,
+    _CloseUp.keyed_at_the_centre: 0.5,
     _CloseUp.cells: 0.5,
     _CloseUp.alone: 2,
 }

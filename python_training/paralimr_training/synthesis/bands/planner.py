@@ -9,7 +9,7 @@ from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME
 from paralimr_training.synthesis.bands import stations, waveforms
 from paralimr_training.synthesis.bands.stations import Station
-from paralimr_training.synthesis.live import multicarrier
+from paralimr_training.synthesis.live import analogue, multicarrier
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick
 
 MAX_STATIONS = 200
@@ -117,7 +117,7 @@ class Planner:
                     0.63, 1.5
                 )
         # A steady line at the centre is a DC offset, and steady noise there the receiver's filter.
-        is_gaussian = transmitter in (waveforms.noise_like, multicarrier.ofdm)
+        is_gaussian = transmitter in (analogue.noise_like, multicarrier.ofdm)
         is_line = is_gaussian or transmitter in (waveforms.carrier, waveforms.morse)
         is_dc = abs(centre) < 2 * self._bin and width < (4 if is_line else 1.5) * self._bin
         is_floor = is_gaussian and width > 0.7 * (self._high - self._low) and len(spans) == 1

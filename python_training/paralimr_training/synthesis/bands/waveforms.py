@@ -6,12 +6,7 @@ import numpy as np
 from scipy import fft, signal
 
 from paralimr_training.synthesis import pulses
-from paralimr_training.synthesis.live import (
-    audio,
-    digital,
-    multicarrier,
-    shift_keying,
-)
+from paralimr_training.synthesis.live import analogue, audio, digital, multicarrier, shift_keying
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, low_passed, pick
 from paralimr_training.synthesis.live.scenes import TRANSMITTERS
 
@@ -69,11 +64,6 @@ def pulse_groups(rng: np.random.Generator, cycles: int) -> Emission:
     return Emission(low_passed(keyed, 0.09, rng.uniform(1.5, 6)), 1 / 6)
 
 
-def noise_like(rng: np.random.Generator, cycles: int) -> Emission:
-    shaped = low_passed(pulses.white_noise(rng, 3 * cycles), 1 / 6, log_uniform(rng, 5, 40))
-    return Emission(shaped, 1 / 3)
-
-
 def sounding(rng: np.random.Generator, cycles: int) -> Emission:
     """One OFDM symbol or code over and over: a comb of like lines, which are keyed together."""
     count, gap = int(log_uniform(rng, 24, 300)), pick(rng, (0, 0.25), (2, 1))
@@ -105,7 +95,7 @@ _KINDS: dict[Transmitter, float] = {
     wide_slow_fsk: 1.0,
     pulse_groups: 0.4,
     _rectangular: 0.9,
-    noise_like: 0.5,
+    analogue.noise_like: 0.5,
 }
 _ON_A_GRID = (
     spoken_fm,
@@ -113,7 +103,7 @@ _ON_A_GRID = (
     digital.pi4dqpsk,
     shift_keying.gmsk,
     digital.qpsk,
-    noise_like,
+    analogue.noise_like,
 )
 
 

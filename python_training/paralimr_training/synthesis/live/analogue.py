@@ -5,7 +5,7 @@ from scipy import signal
 
 from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live import audio
-from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick
+from paralimr_training.synthesis.live.emission import Emission, log_uniform, low_passed, pick
 
 WIDTH = 0.2
 """The bandwidth, in cycles a sample, that these signals are made at."""
@@ -16,7 +16,8 @@ def _depth(modulation: np.ndarray) -> np.ndarray:
 
 
 def am(rng: np.random.Generator, cycles: int) -> Emission:
-    sound = rng.uniform(0.25, 1) * audio.programme(rng, int(2 * cycles / WIDTH), WIDTH / 2)
+    depth = pick(rng, (rng.uniform(0.25, 1), rng.uniform(1, 4)), (6, 1))  # some overmodulate
+    sound = depth * audio.programme(rng, int(2 * cycles / WIDTH), WIDTH / 2)
     return Emission((1 + sound).astype(np.complex64), WIDTH, _depth(sound))
 
 
@@ -29,6 +30,11 @@ def ssb(rng: np.random.Generator, cycles: int) -> Emission:
     sound = audio.programme(rng, int(2 * cycles / WIDTH), WIDTH, audio.WITHOUT_TONES_OR_HISS)
     upper = signal.hilbert(sound) * pulses.phasor(-np.pi * WIDTH * np.arange(len(sound)))
     return Emission(upper if rng.random() < 0.5 else upper.conj(), WIDTH, _depth(sound) > 0.03)
+
+
+def noise_like(rng: np.random.Generator, cycles: int) -> Emission:
+    shaped = low_passed(pulses.white_noise(rng, 3 * cycles), 1 / 6, log_uniform(rng, 5, 100))
+    return Emission(shaped, 1 / 3)
 
 
 def fm(rng: np.random.Generator, cycles: int) -> Emission:

@@ -64,7 +64,7 @@ class Scene(NamedTuple):
 
 def make_scene(rng: np.random.Generator, name: str, snr_db: float, cycles: int = 0) -> Scene:
     """Without `cycles`, it is long enough for a few windows."""
-    if name == NOISE:
+    if name == NOISE and rng.random() < 0.6:
         return _empty_channel(rng, cycles)
     lengths = ((50, 250), (250, 1300), (1300, 4000))
     cycles = cycles or int(log_uniform(rng, *pick(rng, lengths, (2, 7, 1))))
@@ -75,7 +75,7 @@ def make_scene(rng: np.random.Generator, name: str, snr_db: float, cycles: int =
         width, cycles = rng.uniform(0.7, 1.6), int(log_uniform(rng, 150, 1200))
     if name == "CW" and rng.random() < 0.25:
         width = log_uniform(rng, 0.004, 0.03)
-    emission = TRANSMITTERS[name](rng, cycles)
+    emission = TRANSMITTERS.get(name, analogue.noise_like)(rng, cycles)
     return received(rng, emission, width, snr_db)
 
 

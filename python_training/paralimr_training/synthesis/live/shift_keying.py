@@ -26,8 +26,8 @@ def _shift_keyed(
             form = pick(rng, (pulses.root_raised_cosine, pulses.raised_cosine), (2, 1))
             pulse = form(times, pick(rng, (0.2, rng.uniform(0.2, 1)), (1, 1)))
         else:
-            products = (rng.uniform(0.15, 0.25), rng.uniform(0.25, 0.55), 1, 2)
-            pulse = pulses.gaussian_pulse(times, pick(rng, products, (1, 5, 0.7, 0.3)))
+            products = (rng.uniform(0.1, 0.25), rng.uniform(0.25, 0.55), 1, 2)
+            pulse = pulses.gaussian_pulse(times, pick(rng, products, (1.5, 5, 0.7, 0.3)))
         tones = pulses.shape(levels, pulse * sps / pulse.sum(), sps)
     samples = pulses.frequency_modulate(2 * np.pi * index / sps * tones)
     if index > 1.5 and rng.random() < 0.1:  # an oscillator for each tone, so the phase jumps
