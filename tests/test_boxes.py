@@ -4,7 +4,7 @@ import pytest
 from paralimr.detection.boxes import detections_of
 from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
-from support import bpsk, in_noise
+from support import bpsk, in_noise, tone
 
 
 def found_in(samples, *boxes, start=0, before=()):
@@ -39,3 +39,10 @@ def test_a_signal_that_goes_on_unchanged_outlasts_one_frame_without_a_box(gain, 
     second = found_in(in_noise(gain * sent), start=FRAME, before=first)
     third = found_in(in_noise(gain * sent), start=2 * FRAME, before=second)
     assert [len(second), len(third)] == counts
+
+
+def test_doubtful_boxes_of_two_widths_round_one_signal_add_up():
+    samples = in_noise(8000, tone(8000, 0.2), 17_000)
+    line, wide, elsewhere = (0.35, 0.2, 0.002), (0.3, 0.2, 0.1), (0.3, -0.2, 0.1)
+    assert found_in(samples, line, wide)[0].probability == pytest.approx(0.65)
+    assert found_in(samples, line, elsewhere)[0].probability == 0.35

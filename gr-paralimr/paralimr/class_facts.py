@@ -29,10 +29,8 @@ class ClassFacts:
     """What it is called if it goes on and off more slowly than a window."""
     pauses_as_carrier: bool = False
     """Whether it leaves a bare carrier between words."""
-    squares_to_carrier: bool = False
-    """Whether it has no carrier until it is squared."""
     has_cyclic_prefix: bool = False
-    """Whether that is all that tells it from noise."""
+    """Whether that is all that tells it from noise, so that it needs long looks."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.pause_seconds <= MAX_PAUSE_SECONDS and (self.pause_cycles or 0) >= 0):

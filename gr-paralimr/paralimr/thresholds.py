@@ -291,11 +291,6 @@ NAMEABLE_SNR_DB = 0.0
 """Below this, a name is no proof that there is a signal."""
 SPEECH_CONFIDENCE = 0.7
 """Speech this sure outweighs any amount of bare carrier."""
-FAINT_SIDEBAND_ODDS = 20.0
-"""Against a bare carrier, where a whole look shows sidebands too faint for one window."""
-SQUARED_CARRIER_SHARE, SQUARED_CARRIER_ODDS, RIVAL_PROBABILITY = 0.25, 20.0, 0.2
-"""With this share of its square's power in one line, a look is this much likelier to be BPSK than
-FSK, whose square parts its power between two at best. It is tested where windows give each this."""
 CHANGE_WITHIN_BURST, CHANGE_BETWEEN_BURSTS = 0.05, 0.4
 """For verdicts: the odds that the modulation has changed since the last look at a like band."""
 SAME_BAND_TOLERANCE = 0.3

@@ -17,7 +17,7 @@ from paralimr_cli import options
     type=click.IntRange(1, 200_000),
     default=140_000,
     show_default=True,
-    help="Of generated bands. Each takes 92 kB of disk and of memory.",
+    help="Of generated bands. Each takes 160 kB of disk and 120 kB of memory.",
 )
 @click.option("--epochs", type=click.IntRange(min=1), default=12, show_default=True)
 @options.seed

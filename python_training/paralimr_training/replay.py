@@ -22,9 +22,8 @@ def recall(
     if state.generated is None:
         return stored, halves[0], halves[1]
     preset, window = PRESETS[state.generated.preset], state.network.architecture.window
-    label_of = torch.tensor(
-        [state.classes.index(n) if n in state.generated.classes else -1 for n in preset.CLASSES]
-    )
+    names = [name for name in preset.CLASSES if name in state.generated.classes]
+    label_of = torch.tensor([state.classes.index(n) if n in names else -1 for n in preset.CLASSES])
     # Past the seeds that `generate` takes, so that none of these windows was in a dataset.
     seeds = (1 << 32) + np.random.SeedSequence(seed).generate_state(3).astype(np.int64)
     all_snrs = [snr for snr in preset.SNR_LABELS if snr >= preset.LOWEST_USEFUL_SNR]
@@ -36,10 +35,10 @@ def recall(
     )
     parts = []
     for (count, snrs), part_seed in zip(wanted, seeds.tolist(), strict=True):
-        blocks = preset.blocks(-(-count // len(snrs)), part_seed, snrs) if count else ()
+        blocks = preset.blocks(-(-count // len(snrs)), part_seed, snrs, names) if count else ()
         blocks = counted(
-            blocks, "recalling old classes", count * len(label_of), lambda b: len(b.labels)
+            blocks, "recalling old classes", count * len(names), lambda b: len(b.labels)
         )
         windows, labels, levels = Examples.from_blocks(blocks, window)
-        parts.append(Examples(windows, label_of[labels], levels).take(label_of[labels] >= 0))
+        parts.append(Examples(windows, label_of[labels], levels))
     return parts[0].joined(stored), parts[1].joined(halves[0]), parts[2].joined(halves[1])

@@ -52,16 +52,6 @@ def has_level_peaks(samples: np.ndarray) -> bool:
     return len(loud) > 0 and kurtosis(loud) < thresholds.LEVEL_PEAKS_KURTOSIS
 
 
-def has_suppressed_carrier(samples: np.ndarray) -> bool:
-    """Whether they have no carrier, but their square is mostly one, as that of BPSK is."""
-    shares = []
-    for each in (samples, samples * samples):
-        powers = power_of(fft.fft(each, fft.next_fast_len(len(each))))
-        lines = np.convolve(fft.fftshift(powers), np.ones(thresholds.CARRIER_BINS), "same")
-        shares.append(float(lines.max() / (powers.sum() + 1e-30)))
-    return shares[1] > max(thresholds.SQUARED_CARRIER_SHARE, 2 * shares[0])
-
-
 def is_in_step_with(samples: np.ndarray, carrier: complex) -> bool:
     """Whether `samples` are the sidebands of AM or FM on this carrier at zero frequency."""
     turned = samples * np.complex64(carrier.conjugate() / abs(carrier))

@@ -48,12 +48,14 @@ CONSTELLATIONS = {
 }
 
 
-def blocks(per_class: int, seed: int, snrs: Sequence[int] = SNR_LABELS) -> Iterator[Block]:
+def blocks(
+    per_class: int, seed: int, snrs: Sequence[int] = SNR_LABELS, names: Sequence[str] = CLASSES
+) -> Iterator[Block]:
     """`per_class` windows for each class and SNR label."""
-    for label, name in enumerate(CLASSES):
+    for name in names:
         for snr in snrs:
             windows = make_windows(name, snr, per_class, seed)
-            yield Block(windows, np.full(per_class, label), np.full(per_class, snr))
+            yield Block(windows, np.full(per_class, CLASSES.index(name)), np.full(per_class, snr))
 
 
 def make_windows(name: str, snr_label: int, count: int, seed: int) -> np.ndarray:

@@ -26,11 +26,13 @@ BOX_ERROR = 0.15
 PART_OF_SCENE = (TRAIN, TEST, VALIDATION, *[TRAIN] * 22)
 
 
-def blocks(per_class: int, seed: int, snrs: Sequence[int] = SNR_LABELS) -> Iterator[Block]:
+def blocks(
+    per_class: int, seed: int, snrs: Sequence[int] = SNR_LABELS, names: Sequence[str] = CLASSES
+) -> Iterator[Block]:
     """`per_class` windows for each class and in-band SNR."""
     tasks = [
         (label, snr, min(WINDOWS_PER_TASK, per_class - done), seed, done)
-        for label in range(len(CLASSES))
+        for label in map(CLASSES.index, names)
         for snr in snrs
         for done in range(0, per_class, WINDOWS_PER_TASK)
     ]
