@@ -85,8 +85,8 @@ def test_training_mirrors_features_as_swapping_i_and_q_would():
 
 def test_a_taught_class_keeps_its_share_and_one_that_the_model_lacks_is_unknown():
     opinion = in_order_of(["QPSK", "LoRa", "unknown"], ["QPSK", "MQAM", "unknown"], np.r_[0, 1, 0])
-    (weighed,) = fused(np.array([[0.59, 0.4, 0.01]]), opinion, Weights(1, 1, 0))
-    assert weighed == pytest.approx([0, 0.4, 0.6], abs=1e-3)
+    (weighed,) = fused(np.array([[0.59, 0.4, 0.01]]), opinion, Weights(1, 0))
+    assert weighed == pytest.approx([0.03, 0.4, 0.57], abs=0.01)
 
 
 def test_an_opinion_stands_until_the_windows_change_their_mind():

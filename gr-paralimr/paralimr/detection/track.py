@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from paralimr import thresholds
 from paralimr.detection.boxes import Detection
+from paralimr.detection.spectrograms import SIZES
 from paralimr.dsp.band import Band
 from paralimr.measurement.timing import Bursts
 from paralimr.measurement.units import Figures
@@ -90,6 +91,9 @@ class Track:
 
     def follow(self, detection: Detection) -> None:
         (low, high), new = self.band, detection.band
+        scrap = min(thresholds.MIN_GAP_CYCLES / self.band.width, SIZES[0], self.on_samples / 8)
+        if detection.on_samples < scrap:  # it is wide by its own shortness
+            return
         self.latest_band = new
         if new.width > thresholds.SAME_TRACK_WIDTH_RATIO * self.band.width:
             self.band = new

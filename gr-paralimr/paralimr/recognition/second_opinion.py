@@ -25,8 +25,9 @@ LOOK_NETWORK_PATH = BUNDLED_FOLDER / "look_network.onnx"
 class Weights(NamedTuple):
     """Exponents, which the toolkit fits on held-out transmissions."""
 
-    window: float
-    look: float
+    opinion: float
+    """One for both networks. Generated signals alone would favour the look network, and real ones
+    mislead it more often, so where the two are sure and differ, the answer is unsure."""
     pooling: float
     """Windows of one transmission share their errors, so n of them count as n to this power."""
 
@@ -52,8 +53,8 @@ def in_order_of(classes: Sequence[str], own: Sequence[str], opinion: np.ndarray)
 def fused(windows: np.ndarray, opinion: np.ndarray, weights: Weights) -> np.ndarray:
     """Each window's probabilities, given the opinion of its look."""
     shared, windows = ~np.isnan(opinion), windows.copy()
-    odds = (windows[:, shared] + thresholds.PROBABILITY_FLOOR) ** weights.window
-    odds *= (opinion[shared] + 1e-12) ** weights.look
+    floor = thresholds.PROBABILITY_FLOOR
+    odds = ((windows[:, shared] + floor) * (opinion[shared] + floor)) ** weights.opinion
     share = windows[:, shared].sum(axis=1, keepdims=True)
     windows[:, shared] = share * odds / odds.sum(axis=1, keepdims=True)
     return windows

@@ -11,7 +11,7 @@ from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
-from paralimr.recognition.evidence import alternatives, probabilities_of
+from paralimr.recognition.evidence import alternatives, doubted, probabilities_of
 from paralimr.recognition.follower import Follower, Piece
 from paralimr.recognition.running import RunningEvidence
 from paralimr.recognition.second_opinion import SecondOpinion
@@ -71,8 +71,9 @@ class TunedPath:
             if piece.look in fresh:
                 if self._is_another_signal(piece, piece.look):
                     self._meter, self._opinion = Meter(), self._new_opinion()
+                own = self._opinion.weighed(piece.look, fresh.pop(piece.look))
                 self._evidence.weigh(
-                    piece, self._opinion.weighed(piece.look, fresh.pop(piece.look))
+                    piece, own if piece.is_sure else doubted(own, piece.look, self._card)
                 )
                 self._measure(piece, piece.look)
             verdict = self._verdict(piece)

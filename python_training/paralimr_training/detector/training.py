@@ -1,7 +1,8 @@
 """The detector's training, which resumes from its folder, and its export.
 
 It first learns from random bands. It is then finished on close-ups, on the empty bands that it
-still takes for signals, and on a replay of the first.
+still takes for signals, and on a replay of the first. Each finishing has faults of its own, so the
+result is the mean of two.
 """
 
 import copy
@@ -10,6 +11,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +33,7 @@ from paralimr_training.progress import console, progress_bar
 WARM_UP_STEPS = 100
 NORM_FRAMES = 4096
 VALIDATION_SHARE = 0.02
+FINISHINGS = 2
 CLOSE_UP_SHARE, EMPTY_SHARE, REPLAYED_SHARE = 0.2, 0.5, 0.4
 """Frames of each kind, over the number of random ones. Each epoch replays others."""
 HARD_SHARE = 0.1
@@ -62,13 +65,20 @@ def train_detector(folder: Path, recipe: DetectorRecipe, device: str) -> Path:
     hard = trainer.hardest(made("empty", EMPTY_SHARE), HARD_SHARE * EMPTY_SHARE * recipe.frames)
     new = [*made("close-ups", CLOSE_UP_SHARE), *hard]
 
-    def with_replay(epoch: int) -> list[Frame]:
-        count = int(REPLAYED_SHARE * len(bands))
-        return new + [bands[(epoch * count + number) % len(bands)] for number in range(count)]
+    def with_replay(first_turn: int, epoch: int) -> list[Frame]:
+        count, turn = int(REPLAYED_SHARE * len(bands)), first_turn + epoch
+        return new + [bands[(turn * count + number) % len(bands)] for number in range(count)]
 
-    epochs = math.ceil(recipe.epochs / 3)
-    trainer.fit("finishing", with_replay, epochs, recipe.finishing_learning_rate)
-    return folder / "detector.onnx"
+    epochs, finished = math.ceil(recipe.epochs / 3), []
+    for number in range(FINISHINGS):
+        checkpoint.restore(trainer.checkpoint_of("training"), trainer.network, trainer.optimizer)
+        frames_for = partial(with_replay, number * epochs)
+        trainer.fit(f"finishing-{number + 1}", frames_for, epochs, recipe.finishing_learning_rate)
+        finished.append(_folded(trainer.network))
+    for first, *others in zip(*(network.parameters() for network in finished), strict=True):
+        first.copy_(sum(others, first) / FINISHINGS)
+    write_bytes(path := folder / "detector.onnx", onnx_graph(finished[0], FEATURES // 2))
+    return path
 
 
 class _Trainer:
@@ -77,15 +87,19 @@ class _Trainer:
     ) -> None:
         self._folder, self._recipe, self._held_out = folder, recipe, held_out
         torch.manual_seed(recipe.seed)
-        self._network = DetectorNetwork().to(device)
-        self._optimizer = Muon(self._network.parameters(), recipe.weight_decay)
+        self.network = DetectorNetwork().to(device)
+        self.optimizer = Muon(self.network.parameters(), recipe.weight_decay)
+
+    def checkpoint_of(self, title: str) -> Path:
+        recipe = self._recipe
+        return self._folder / f"{title}-{recipe.seed}-{recipe.frames}-{recipe.epochs}.safetensors"
 
     def fit(
         self, title: str, frames_for: Callable[[int], list[Frame]], epochs: int, peak_rate: float
     ) -> None:
         """`frames_for` gives each epoch's, always as many."""
-        recipe, network, optimizer = self._recipe, self._network, self._optimizer
-        saved = self._folder / f"{title}-{recipe.seed}-{recipe.frames}-{recipe.epochs}.safetensors"
+        recipe, network, optimizer = self._recipe, self.network, self.optimizer
+        saved = self.checkpoint_of(title)
         done = checkpoint.restore(saved, network, optimizer)
         steps = math.ceil(len(frames_for(0)) / recipe.batch_size)
         with progress_bar(title, epochs * steps, done * steps) as advance:
@@ -105,13 +119,12 @@ class _Trainer:
                 checkpoint.save(saved, network, optimizer, epoch + 1)
                 losses = (f"{kind} {self._loss(own):.3f}" for kind, own in self._held_out.items())
                 console.print(f"epoch {epoch + 1}: validation loss on {', '.join(losses)}")
-                write_bytes(self._folder / "detector.onnx", _exported(network))
 
     @torch.no_grad()
     def hardest(self, empty: Iterable[Frame], count: float) -> list[Frame]:
         def with_logits() -> Iterator[tuple[float, Frame]]:
             for batch in _batches(empty, self._recipe.batch_size):
-                logits = outputs_on(self._network.eval(), batch)[:, :: len(OUTPUTS)]
+                logits = outputs_on(self.network.eval(), batch)[:, :: len(OUTPUTS)]
                 yield from zip(logits.amax(dim=1).tolist(), batch, strict=True)
 
         ranked = heapq.nlargest(math.ceil(count), with_logits(), key=lambda pair: pair[0])
@@ -120,17 +133,17 @@ class _Trainer:
     @torch.no_grad()
     def _settle_norms(self, frames: list[Frame]) -> None:
         """Bands differ so much that the last batches' statistics would make a poor detector."""
-        for layer in self._network.modules():
+        for layer in self.network.modules():
             if isinstance(layer, nn.BatchNorm2d):
                 layer.reset_running_stats()
                 layer.momentum = None
         for batch in _batches(frames, 2 * self._recipe.batch_size):
-            outputs_on(self._network, batch)
+            outputs_on(self.network, batch)
 
     @torch.no_grad()
     def _loss(self, frames: list[Frame]) -> float:
         batches = _batches(frames, self._recipe.batch_size)
-        total = sum(len(own) * loss_on(self._network.eval(), own).item() for own in batches)
+        total = sum(len(own) * loss_on(self.network.eval(), own).item() for own in batches)
         return total / len(frames)
 
 
@@ -140,10 +153,10 @@ def _batches(frames: Iterable[Frame], size: int) -> Iterator[list[Frame]]:
         yield batch
 
 
-def _exported(network: nn.Module) -> bytes:
+def _folded(network: nn.Module) -> nn.Module:
     folded = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     for layers in list(folded.modules()):
         if isinstance(layers, nn.Sequential):
             layers[0] = fuse_conv_bn_eval(*layers)
             del layers[1]
-    return onnx_graph(folded, FEATURES // 2)
+    return folded

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 from scipy import optimize, special
 
 from paralimr import Model, thresholds
-from paralimr.engines import open_engine
+from paralimr.engines import Engine, open_engine
 from paralimr.recognition.evidence import probabilities_of
 from paralimr.recognition.look_features import features_of
 from paralimr.recognition.second_opinion import Weights, fused, in_order_of
-from paralimr_training.look_network.network import LookNetwork
 from paralimr_training.progress import console, counted
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.looks import make_look
 
 
 def fitted_weights(
-    network: LookNetwork, model: Model, rng: np.random.Generator, per_class: int
+    network: Engine, model: Model, rng: np.random.Generator, per_class: int
 ) -> Weights:
     """On fresh transmissions of the classes that `model` has."""
     names = [name for name in CLASSES if name in model.card.classes] * per_class
@@ -26,7 +24,7 @@ def fitted_weights(
 
     def opinions() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for look in (make_look(rng, name) for name in names):
-            logits = network(torch.from_numpy(features_of(look)).reshape(1, 2, -1))[0].numpy()
+            logits = network.logits(features_of(look).reshape(1, 2, -1))[0]
             (windows,) = probabilities_of([look], engine, model.card)
             yield windows, in_order_of(classes, CLASSES, special.softmax(logits))
 
@@ -43,14 +41,14 @@ def fitted_weights(
 
     fit = optimize.minimize(
         lambda values: -np.log(beliefs(Weights(*values))[places]).mean(),
-        (0.5, 0.5, 0.3),
-        bounds=[(0, 1)] * 3,
+        (0.5, 0.3),
+        bounds=[(0, 1)] * 2,
     )
     weights = Weights(*fit.x.round(3).tolist())
-    for title, each in {
-        "windows": Weights(1, 0, 0),
-        "looks": Weights(0, 1, 0),
-        "both": weights,
-    }.items():
-        console.print(f"{title}: {np.mean(beliefs(each).argmax(axis=1) == places[1]):.1%} right")
+    found = beliefs(weights)
+    is_right, is_sure = found.argmax(axis=1) == places[1], found.max(axis=1) >= 0.9
+    console.print(
+        f"of {len(names):,} held-out looks, {is_right.mean():.1%} are right, and "
+        f"{np.mean(is_sure & ~is_right):.1%} wrong at 90% confidence"
+    )
     return weights

@@ -10,13 +10,14 @@ from torch.nn import functional
 
 from paralimr import Model
 from paralimr.atomic import write_bytes
+from paralimr.engines import open_graph
 from paralimr.recognition.look_features import FEATURES
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.look_network.calibration import fitted_weights
 from paralimr_training.look_network.examples import examples
 from paralimr_training.look_network.network import LookNetwork, mirrored
 from paralimr_training.muon import Muon
-from paralimr_training.progress import console, progress_bar
+from paralimr_training.progress import progress_bar
 from paralimr_training.synthesis.live import CLASSES
 
 BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 256, 3e-3, 0.3
@@ -49,8 +50,12 @@ def train_look_network(folder: Path, per_class: int, epochs: int, seed: int, mod
     path = folder / "look_network.onnx"
     write_bytes(path, onnx_graph(network.requires_grad_(False), FEATURES // 2))
     rng = np.random.default_rng([2 * seed + 1])
-    weights = fitted_weights(network, model, rng, math.ceil(VALIDATION_SHARE * per_class))
-    console.print(f"weights: {weights._asdict()}")
+    weights = fitted_weights(
+        open_graph(path, FEATURES, len(CLASSES)),
+        model,
+        rng,
+        math.ceil(VALIDATION_SHARE * per_class),
+    )
     card = {"classes": CLASSES, "weights": weights._asdict()}
     write_bytes(path.with_suffix(".json"), json.dumps(card, indent=1).encode())
     return path
