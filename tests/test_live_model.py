@@ -101,8 +101,8 @@ def test_the_example_of_a_changing_signal_is_right_about_everything():
 
 
 def test_the_toolkit_makes_a_tuned_model(tmp_path, command):
-    command("generate", "live", "--per-class", 3, "--out", tmp_path / "live.h5")
+    command("generate", "live", "--per-class", 5, "--out", tmp_path / "live.h5")
     dataset = open_dataset(tmp_path / "live.h5")
-    assert (len(dataset), dataset.window, dataset.tuned) == (28 * 12 * 3, 1024, True)
+    assert (len(dataset), dataset.window, dataset.tuned) == (28 * 12 * 5, 1024, True)
     command("train", "--data", dataset.path, "--out", tmp_path / "run", "--epochs", 1)
     assert Recognizer(tmp_path / "run" / "model.pt").tuning

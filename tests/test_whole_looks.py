@@ -64,7 +64,7 @@ def test_a_sweep_is_not_taken_for_drift():
 @pytest.mark.parametrize("level", [0.03, 0.1, 0.2, 0.3, 0.4])
 def test_square_pulses_are_centred_on_their_main_lobe(level):
     for piece in signals_of(in_noise(keyed(constellations.psk(4), 4800, True), level=level)):
-        assert piece.look.band.centre == pytest.approx(0.13, abs=0.002)
+        assert piece.look.band.centre == pytest.approx(0.13, abs=0.0025)  # a twentieth of the rate
 
 
 @settings(max_examples=12)

@@ -61,6 +61,8 @@ FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 250
 """At the centre, the floor's band less this share on each side must last this long to be keying."""
 FLOOR_CORE_RATIO = 2.5
 """A signal's band is no more than this many times that core."""
+SPEECH_KURTOSIS = 30.0
+"""Speech with pauses stays below this. Clicks and dropouts do not."""
 FLOOR_FLATNESS = 10.0
 """Power ratio. A spectrum whose peak is no further over its median is all floor."""
 FLOOR_LEVELS = 16
@@ -126,7 +128,7 @@ MIN_OPINION_CYCLES = 200
 """A shorter look fits in one window, and the look network has nothing to add."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
 """While a signal is in doubt, the look network is asked again on a look this many times longer
-than its last, or after this many."""
+than its last, or after this many at most."""
 MAX_LOOK_SECONDS = 4.0
 """Even the narrowest signal is looked at after this long."""
 MAX_LOOK_SAMPLES = 1 << 18

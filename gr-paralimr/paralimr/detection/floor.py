@@ -1,6 +1,7 @@
-"""A signal that fills the receiver's filter has the spectrum of its noise, so only samples tell.
+"""Two kinds of signal have the spectrum of a receiver's own faults, so only their samples tell.
 
-Unlike noise, it has level peaks or a cyclic prefix.
+One that fills the filter looks like its noise, but has level peaks or a cyclic prefix. Speech on a
+carrier at the very centre looks like a DC offset among spurs, but is in step with that carrier.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ from paralimr import thresholds
 from paralimr.detection.spectrograms import Spectrograms
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
-from paralimr.dsp.spectrum import without_tails
+from paralimr.dsp.spectrum import power_of, without_tails
 from paralimr.measurement.clipping import is_clipped
 
 TESTED_SAMPLES = 4096
@@ -26,13 +27,15 @@ class FloorTest:
         """`found_power` is that of the signals that the detector is sure of."""
         self._frames_left -= 1
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
+        if band := _sidebands_of_dc(some := _thinned(samples), spectrum, len(samples)):
+            return band
         if found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale:
             self._prefixed = None
             return None
         if self._frames_left <= 0:
             self._prefixed = _prefixed_band(samples / np.float32(seen.scale**0.5), spectrum)
             self._frames_left = thresholds.FLOOR_TEST_FRAMES[bool(self._prefixed)]
-        return self._prefixed or _keyed_band(samples, spectrum)
+        return self._prefixed or _keyed_band(samples, some, spectrum)
 
 
 def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
@@ -54,14 +57,32 @@ def _prefixed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
     return band if statistics.has_cyclic_prefix(samples, 1 / band.width) else None
 
 
-def _keyed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
-    some, core = _thinned(samples), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, count: int) -> Band | None:
+    rest = some - (mean := some.mean())
+    power, turned = float(power_of(rest).mean()), rest * mean.conjugate()
+    in_step = abs(float((turned * turned).real.mean()))
+    if abs(mean) ** 2 < power or in_step <= thresholds.IN_STEP_SHARE * power * abs(mean) ** 2:
+        return None
+    # Dropouts and gain steps keep in step with a DC offset too, but rarely or slowly, and noise
+    # that is clipped on one side does so over the whole band.
+    band, core = _over_the_floor(spectrum), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+    is_fast = min(core.width, band.width) * count > thresholds.FLOOR_CYCLES
+    is_sound = statistics.kurtosis(rest) < thresholds.SPEECH_KURTOSIS and not _is_coarse(some)
+    return band if is_fast and is_sound and band.width < 2 * thresholds.FLOOR_WIDTH else None
+
+
+def _is_coarse(some: np.ndarray) -> bool:
+    return len(np.unique(some.real)) < thresholds.FLOOR_LEVELS
+
+
+def _keyed_band(samples: np.ndarray, some: np.ndarray, spectrum: np.ndarray) -> Band | None:
+    core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
     if not statistics.has_level_peaks(varying := some - some.mean()):
         return None
     # A DC offset that steps has level peaks too, and so has noise that a converter has levelled.
     was_clipped, is_at_dc = is_clipped(samples), core.low < 0 < core.high
     is_slow = core.width * len(samples) <= thresholds.FLOOR_CYCLES
-    if is_at_dc and (is_slow or was_clipped or len(np.unique(some.real)) < thresholds.FLOOR_LEVELS):
+    if is_at_dc and (is_slow or was_clipped or _is_coarse(some)):
         return None
     least, most = thresholds.FLOOR_CLEAR_SHARE, 1 / thresholds.FLOOR_FLATNESS
     has_floor = least * spectrum.mean() < np.median(spectrum) < most * spectrum.max()

@@ -68,15 +68,19 @@ class SecondOpinion:
         self._opinion: np.ndarray | None = None
         self._favourite, self._cycles, self._age = -1, 0.0, 0
         """When it was formed: the windows' best class and the look's length. Then looks since."""
+        self._times_asked = 0
 
     def weighed(self, look: Look, windows: np.ndarray, may_ask: bool = True) -> np.ndarray:
+        if look.is_line:  # a bare carrier has nothing more to show
+            return windows
         own, weights = look_card()
         favourite, self._age = int(windows.sum(axis=0).argmax()), self._age + 1
         if self._opinion is not None:
             standing = fused(windows, self._opinion, weights)
             is_longer = look.cycles > thresholds.LONGER_LOOK_RATIO * self._cycles
-            is_due = is_longer or self._age >= thresholds.OPINION_LOOKS
+            is_due = is_longer or self._age >= min(self._times_asked, thresholds.OPINION_LOOKS)
             is_doubtful = standing.mean(axis=0).max() < thresholds.SETTLED_CONFIDENCE
+            is_doubtful |= np.nan_to_num(self._opinion).argmax() != favourite
             if favourite == self._favourite and not (may_ask and is_due and is_doubtful):
                 return standing
         if not may_ask or look.cycles < thresholds.MIN_OPINION_CYCLES:
@@ -84,4 +88,5 @@ class SecondOpinion:
         logits = np.nan_to_num(self._network.logits(features_of(look).reshape(1, 2, -1)))
         self._opinion = in_order_of(self._classes, own, softmax(logits)[0])
         self._favourite, self._cycles, self._age = favourite, look.cycles, 0
+        self._times_asked += 1
         return fused(windows, self._opinion, weights)

@@ -11,7 +11,7 @@ from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
-from paralimr.recognition.evidence import alternatives, doubted, probabilities_of
+from paralimr.recognition.evidence import alternatives, probabilities_of, unless_noise
 from paralimr.recognition.follower import Follower, Piece
 from paralimr.recognition.running import RunningEvidence
 from paralimr.recognition.second_opinion import SecondOpinion
@@ -72,9 +72,8 @@ class TunedPath:
                 if self._is_another_signal(piece, piece.look):
                     self._meter, self._opinion = Meter(), self._new_opinion()
                 own = self._opinion.weighed(piece.look, fresh.pop(piece.look))
-                self._evidence.weigh(
-                    piece, own if piece.is_sure else doubted(own, piece.look, self._card)
-                )
+                own = unless_noise(own, piece.look, self._card, piece.is_sure)
+                self._evidence.weigh(piece, own)
                 self._measure(piece, piece.look)
             verdict = self._verdict(piece)
             is_new_burst = verdict.label != NOISE and piece.look and not piece.continues

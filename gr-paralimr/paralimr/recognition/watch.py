@@ -9,7 +9,7 @@ from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.track import Track
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
-from paralimr.recognition.evidence import Evidence, doubted, is_mixed
+from paralimr.recognition.evidence import Evidence, is_mixed, unless_noise
 from paralimr.recognition.second_opinion import SecondOpinion
 from paralimr.recognition.tuning import Look
 
@@ -126,8 +126,7 @@ class Watch:
     def add(self, look: Look, probabilities: np.ndarray, is_thorough: bool) -> None:
         """With those of the look's windows. Unless `is_thorough`, there is time only for them."""
         probabilities = self._opinion.weighed(look, probabilities, is_thorough)
-        if not self.track.is_sure:
-            probabilities = doubted(probabilities, look, self.evidence.card)
+        probabilities = unless_noise(probabilities, look, self.evidence.card, self.track.is_sure)
         on_samples, self._on_at_look = (
             self.track.on_samples - self._on_at_look,
             self.track.on_samples,
