@@ -171,3 +171,17 @@ def test_without_a_rate_a_row_still_says_where_it_is():
     (row,) = closed(in_noise(9000, bpsk(4000, 20, 0.2), 9000), sample_rate=0)
     edges = [row.as_dict()[key] for key in ("band_low", "band_high")]
     assert edges == pytest.approx([0.171, 0.229], abs=0.003)
+
+
+@pytest.mark.parametrize(("frequency", "level"), [(0.123456, 0.01), (0.125, 1e-3), (0.25, 0)])
+def test_a_signal_generators_tone_is_one_row(frequency, level):
+    assert labels(tone(300_000, frequency) + level * noise(300_000)) == ["CW"]
+
+
+def test_am_by_one_tone_is_one_row():
+    sent = (1 + 0.8 * tone(300_000, 1e-3).real) * tone(300_000, 0.1)
+    assert labels(in_noise(sent)) == ["AM"]
+
+
+def test_a_signal_across_the_edge_of_the_band_is_no_floor():
+    assert set(labels(in_noise(bpsk(15_000, 20, 0.495), level=0.4))) == {"BPSK"}

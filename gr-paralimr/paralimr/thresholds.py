@@ -59,6 +59,8 @@ LEVEL_PEAKS_KURTOSIS = 1.17
 """Of the samples above the mean power: 1.25 for noise, and under 1.15 for any keying."""
 FLOOR_CORE_SHARE, FLOOR_CYCLES = 0.2, 250
 """At the centre, the floor's band less this share on each side must last this long to be keying."""
+WRAPPED_WIDTH = 0.85
+"""Of the band. That core is 0.6 wide even for white noise."""
 FLOOR_CORE_RATIO = 2.5
 """A signal's band is no more than this many times that core."""
 SPEECH_KURTOSIS = 30.0
@@ -91,6 +93,9 @@ WIDENING, NARROWING = 0.4, 0.15
 and keeps the whole band of speech, which fills only a part of it at a time."""
 NEIGHBOUR_POWER_RATIO = 100.0
 """A neighbour this many times weaker need not be filtered out."""
+MIRROR_POWER_RATIO = 1.5
+"""Nor need two weaker lines that lie evenly about a carrier and are this near in power: they may be
+a tone's sidebands."""
 MIN_GAP_FRAMES = 0.5
 """No shorter silence ends a transmission: the detector does not see gaps inside a frame."""
 MIN_GAP_CYCLES = 56

@@ -29,7 +29,10 @@ class FloorTest:
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
         if band := _sidebands_of_dc(some := _thinned(samples), spectrum, len(samples)):
             return band
-        if found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale:
+        # No filter leaves most of the power at the band's two edges. A signal across them does.
+        is_across = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE).width > thresholds.WRAPPED_WIDTH
+        is_found = found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale
+        if is_found or is_across:
             self._prefixed = None
             return None
         if self._frames_left <= 0:

@@ -44,6 +44,10 @@ class Track:
         return self.on_samples * self.band.width
 
     @property
+    def is_line(self) -> bool:
+        return self.band.width < thresholds.LINE_WIDTH
+
+    @property
     def is_brief(self) -> bool:
         return self.cycles < thresholds.FIRST_LOOK_CYCLES
 

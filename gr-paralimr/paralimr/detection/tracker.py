@@ -77,11 +77,13 @@ class Tracker:
     def neighbours_of(self, track: Track, since: int) -> list[Band]:
         """The bands of those that were on with it, and strong enough to matter."""
         least = track.power / thresholds.NEIGHBOUR_POWER_RATIO
-        return [
-            other.band
+        others = [
+            other
             for other in self.tracks
             if other.stop > since and other.start < track.stop and other.power > least
         ]
+        sidebands = _sidebands_of(track, others) if track.is_line else ()
+        return [other.band for other in others if other not in sidebands]
 
     def close(self, ended: Iterable[Track]) -> None:
         ended = set(ended)
@@ -112,7 +114,7 @@ class Tracker:
             [(*heard[t].band, heard[t].start, heard[t].power) for t in wholes]
         ).T
         for track in [track for track in self.tracks if track not in heard]:
-            if track.is_sure and not track.pause and track.band.width >= thresholds.LINE_WIDTH:
+            if track.is_sure and not track.pause and not track.is_line:
                 continue
             ratios = (highs - lows) / track.band.width
             holds = (lows < track.band.centre) & (track.band.centre < highs) & (ratios > 1)
@@ -122,10 +124,26 @@ class Tracker:
             is_as_strong = powers < thresholds.SAME_CENTRE_POWER_RATIO * track.power
             holds &= (ratios < thresholds.FRAGMENT_WIDTH_RATIO) | (is_centred & is_as_strong)
             # After a pause, only a carrier or a glimpse can be the start of what is centred on it.
-            is_line = track.band.width < thresholds.LINE_WIDTH
-            pauses = track.pause * is_centred * (is_line or track.is_brief)
+            pauses = track.pause * is_centred * (track.is_line or track.is_brief)
             holds &= starts - track.stop < pauses.clip(thresholds.MIN_GAP_CYCLES / track.band.width)
             if holds.any():
                 track.absorbed_by = whole = wholes[int(holds.argmax())]
                 whole.start = min(whole.start, track.start)
         self.close(track for track in self.tracks if track.absorbed_by)
+
+
+def _sidebands_of(carrier: Track, others: list[Track]) -> tuple[Track, ...]:
+    """Its nearest neighbours, if they mirror each other."""
+    centre = carrier.band.centre
+    sides = [
+        min(
+            (other for other in others if side * (other.band.centre - centre) > 0),
+            key=lambda other: abs(other.band.centre - centre),
+            default=carrier,
+        )
+        for side in (-1, 1)
+    ]
+    weaker, stronger = sorted(side.power for side in sides)
+    is_even = abs(sum(side.band.centre for side in sides) / 2 - centre) < carrier.band.width / 2
+    is_alike = stronger < min(thresholds.MIRROR_POWER_RATIO * weaker, carrier.power / 2)
+    return tuple(sides) if is_even and is_alike and all(side.is_line for side in sides) else ()

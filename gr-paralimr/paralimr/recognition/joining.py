@@ -35,7 +35,12 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     for other in others:
         whole, finding = other.track, other.evidence.finding
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
-        if 2 * shared <= track.stop - track.start or not whole.is_sure or other.is_bare:
+        if 2 * shared <= track.stop - track.start:
+            continue
+        is_round_it = track.band.low < whole.band.centre < track.band.high
+        if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
+            return True  # the splash of a carrier's own start or end
+        if not whole.is_sure or other.is_bare:
             continue
         may_be_wider = (is_scrap and not watch.is_bare) or (label == finding.label and not is_line)
         if may_be_wider and whole.on_samples > track.on_samples:

@@ -103,7 +103,9 @@ class Watch:
         track, (label, confidence, band, snr_db, _) = self.track, self.evidence.finding
         is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
         is_named &= snr_db is None or snr_db > thresholds.NAMEABLE_SNR_DB
-        is_strong = (snr_db or 0) > thresholds.CONVINCING_SNR_DB
+        # With no floor in sight it is very strong, or at the centre it may itself be the floor.
+        is_strong = track.band.is_beside_centre and bool(band)
+        is_strong = is_strong if snr_db is None else snr_db > thresholds.CONVINCING_SNR_DB
         is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
         if self.is_bare and band and not band.is_beside_centre:
             return False  # the receiver's DC offset
