@@ -100,7 +100,7 @@ def test_an_opinion_stands_until_the_windows_change_their_mind():
     look, network = signals_of(in_noise(keyed(constellations.psk(4), 1500)))[0].look, Counting()
     opinion, calls = SecondOpinion(network, ["QPSK", "2FSK", "unknown"]), []
     for favourite in (0, 0, 0, 0, 0, 0, 1):
-        opinion.weighed(look, np.eye(3)[[favourite]])
+        opinion.weighed(look, 0.85 * np.eye(3)[[favourite]] + 0.05)
         calls.append(network.calls)
     assert calls == [1, 1, 1, 1, 1, 1, 2]
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.engines import Engine, ReopeningEngine, open_graph
-from paralimr.labels import UNKNOWN
+from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_file import BUNDLED_FOLDER
 from paralimr.recognition.look_features import FEATURES, features_of
 from paralimr.recognition.tuning import Look
@@ -71,10 +71,11 @@ class SecondOpinion:
         self._times_asked = 0
 
     def weighed(self, look: Look, windows: np.ndarray, may_ask: bool = True) -> np.ndarray:
-        if look.is_line:  # a bare carrier has nothing more to show
+        mean, (own, weights) = windows.mean(axis=0), look_card()
+        favourite, self._age = int(mean.argmax()), self._age + 1
+        is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and self._classes[favourite] != NOISE
+        if look.is_line or (is_plain and self._opinion is None):
             return windows
-        own, weights = look_card()
-        favourite, self._age = int(windows.sum(axis=0).argmax()), self._age + 1
         if self._opinion is not None:
             standing = fused(windows, self._opinion, weights)
             is_longer = look.cycles > thresholds.LONGER_LOOK_RATIO * self._cycles
