@@ -127,6 +127,12 @@ def test_plain_noise_never_reaches_the_model_and_filtered_noise_is_noise():
     assert labels_of(shaped) == {"noise"}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dc_offset_that_steps_is_noise(seed):
+    offsets = np.repeat(10 * noise(5, seed=seed), 100_000)
+    assert labels_of(noise(500_000) + offsets) == {"noise"}
+
+
 def test_the_cyclic_prefix_tells_ofdm_from_a_noise_like_emission():
     grid = np.zeros((30, 4096), complex)
     grid[:, :2048] = noise(30 * 2048).reshape(30, -1)

@@ -64,6 +64,9 @@ class RunningEvidence:
         if confidence < self._card.min_confidence and label != NOISE:
             label = UNKNOWN if piece.is_sure else NOISE
         label, confidence = self._through_pauses(piece, label, confidence, probabilities)
+        is_at_dc = not (piece.is_sure or band.is_beside_centre)
+        if is_at_dc and self._card.facts_of(label).is_carrier:
+            label = NOISE  # the receiver's DC offset
         self.last = (self._keyed(piece, label), confidence)
 
     def _keyed(self, piece: Piece, label: str) -> str:
