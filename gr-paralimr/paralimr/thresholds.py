@@ -131,6 +131,8 @@ LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 5.0
 """A cyclic prefix shows only over many OFDM symbols, and so do the lines of a signal this weak."""
 PLAIN_CONFIDENCE = 0.98
 """Windows this sure of a modulation need no second opinion, and nor does a bare carrier."""
+OVERRULING_CONFIDENCE = 0.8
+"""A less sure second opinion is set aside where most of the windows' vote is for another class."""
 MIN_OPINION_CYCLES = 200
 """A shorter look fits in one window, and the look network has nothing to add."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4

@@ -52,6 +52,10 @@ def in_order_of(classes: Sequence[str], own: Sequence[str], opinion: np.ndarray)
 
 def fused(windows: np.ndarray, opinion: np.ndarray, weights: Weights) -> np.ndarray:
     """Each window's probabilities, given the opinion of its look."""
+    mean, known = windows.mean(axis=0), np.nan_to_num(opinion)
+    is_unsure = known.max() < thresholds.OVERRULING_CONFIDENCE
+    if is_unsure and mean.max() > 0.5 and known.argmax() != mean.argmax():
+        return windows
     shared, windows = ~np.isnan(opinion), windows.copy()
     floor = thresholds.PROBABILITY_FLOOR
     odds = ((windows[:, shared] + floor) * (opinion[shared] + floor)) ** weights.opinion
