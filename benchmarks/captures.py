@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-import outsiders
 from gr_signals import SPS
 from paralimr import Recognizer
 from paralimr.recordings.recording import Capture
@@ -17,6 +16,14 @@ class Kind(NamedTuple):
     make: object
     width: float
     """Of what `make` returns, in cycles a sample."""
+
+
+def _lora(rng):
+    """A preamble of up-chirps, two and a quarter down-chirps, then cyclically shifted ones."""
+    ramp = np.linspace(-0.125, 0.125, 4 * 128, endpoint=False)
+    parts = [ramp] * 8 + [-ramp, -ramp, -ramp[:128]]
+    parts += [np.roll(ramp, -4 * shift) for shift in rng.integers(128, size=rng.integers(12, 40))]
+    return np.exp(2j * np.pi * np.cumsum(np.concatenate(parts)))
 
 
 def _stepped_tones(rng):
@@ -40,7 +47,7 @@ def _barker_pulses(rng):
 
 
 KINDS = {
-    "LoRa": Kind(lambda rng: outsiders.lora(rng, spreading=7), 0.25),
+    "LoRa": Kind(_lora, 0.25),
     "16FSK": Kind(_fsk16, 0.25),
     "Steps": Kind(_stepped_tones, 0.25),
     "FMCW": Kind(_triangular_sweep, 0.25),

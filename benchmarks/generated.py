@@ -21,7 +21,7 @@ AWN_CLASSES = sorted(set(AWN_NAMES.values()))
 
 
 def target_snr(name):
-    return 25 if name == "64QAM" else 15
+    return 25 if name in ("64QAM", "MASK", "MPSK", "32APSK", "32QAM", "MQAM") else 15
 
 
 def trial(recognizer, awn, name, snr, count, seed):
@@ -29,7 +29,7 @@ def trial(recognizer, awn, name, snr, count, seed):
 
     Then each of our verdicts, as (confidence, is right).
     """
-    rng = np.random.default_rng([seed, list(gr_signals.MODULATORS).index(name), snr])
+    rng = np.random.default_rng([seed, list(gr_signals.EVERY_MODULATOR).index(name), snr])
     ours, theirs, graded = [], [], []
     for _ in range(count):
         samples, start, stop, *band = gr_signals.burst(rng, name, snr)
@@ -65,10 +65,10 @@ def awn_shares(results, snr_of):
 
 
 def plot(results, path):
-    figure = Figure(figsize=(11, 4.2), dpi=100, layout="constrained")
+    figure = Figure(figsize=(11, 5.2), dpi=100, layout="constrained")
     means, classes = figure.subplots(1, 2, width_ratios=(1, 1.2))
-    names = list(gr_signals.MODULATORS)
-    for title, chosen in (("ours, all 18 classes", names), ("ours, AWN's 13", AWN_CLASSES)):
+    names = list(gr_signals.EVERY_MODULATOR)
+    for title, chosen in (("ours, all classes", names), ("ours, AWN's 13", AWN_CLASSES)):
         scores = [np.mean([share(results[n, snr][0], n) for n in chosen]) for snr in SNRS]
         means.plot(SNRS, 100 * np.array(scores), "o-", label=title)
     if results["BPSK", 15][1]:
@@ -99,15 +99,17 @@ def main():
     awn = arguments.data and Awn(arguments.data / "reference-models/awn-rml2018.01a.onnx")
     results = {}
     print(f"{'class':10}{'ours':>6}  our mistakes")
-    for name in gr_signals.MODULATORS:
+    for name in gr_signals.EVERY_MODULATOR:
         for snr in SNRS:
             count = arguments.bursts if snr == target_snr(name) else arguments.bursts // 4
             results[name, snr] = trial(recognizer, awn, name, snr, count, arguments.seed)
         ours = results[name, target_snr(name)][0]
         mistakes = dict(Counter(label for label in ours if label != name))
         print(f"{name:10}{share(ours, name):6.0%}  {mistakes or ''}", flush=True)
-    at_target = {name: results[name, target_snr(name)] for name in gr_signals.MODULATORS}
-    print(f"right: {np.mean([share(r[0], name) for name, r in at_target.items()]):.1%}")
+    at_target = {name: results[name, target_snr(name)] for name in gr_signals.EVERY_MODULATOR}
+    for kinds in (gr_signals.MODULATORS, gr_signals.RARER_MODULATORS):
+        mean = np.mean([share(at_target[name][0], name) for name in kinds])
+        print(f"right, from {next(iter(kinds))} to {list(kinds)[-1]}: {mean:.1%}")
     if awn:
         mean = np.mean([share(at_target[name][0], name) for name in AWN_CLASSES])
         untuned, *tuned = awn_shares(results, target_snr)

@@ -68,8 +68,7 @@ def _pi4dqpsk(rng, count):
 
 
 def _apsk16(rng, count):
-    inner, outer = (np.exp(2j * np.pi * (np.arange(n) + 0.5) / n) for n in (4, 12))
-    return _mapped(rng, count, np.r_[inner, 2.85 * outer], _pulse_shaper(rng))
+    return _mapped(rng, count, np.r_[_ring(4), _ring(12, 2.85)], _pulse_shaper(rng))
 
 
 def _fsk2(rng, count):
@@ -174,6 +173,57 @@ MODULATORS = {
 }
 
 
+def _shaped(*alphabets):
+    def make(rng, count):
+        return _mapped(rng, count, alphabets[rng.integers(len(alphabets))], _pulse_shaper(rng))
+
+    return make
+
+
+def _ring(count, radius=1):
+    return radius * np.exp(2j * np.pi * (np.arange(count) + 0.5) / count)
+
+
+def _grid(side, corner=0):
+    """A square of points, less a smaller square at each corner."""
+    i, q = np.meshgrid(*[np.arange(1 - side, side, 2)] * 2)
+    return (i + 1j * q)[np.minimum(abs(i), abs(q)) < side - 2 * corner]
+
+
+def _mfsk(rng, count):
+    tones, sps = int(rng.choice([8, 16])), 6 * SPS
+    step = 2 * np.pi * rng.choice([0.5, 1]) / sps
+    return run(
+        _bytes(rng.integers(tones, size=max(40, count // 3))),
+        digital.chunks_to_symbols_bf((np.arange(tones) - (tones - 1) / 2).tolist()),
+        blocks.repeat(gr.sizeof_float, sps),
+        analog.frequency_modulator_fc(step),
+    )
+
+
+def _dsb(rng, count):
+    return run(blocks.vector_source_f(audio(rng, count * SPS)), blocks.float_to_complex())
+
+
+def _chirp(rng, count):
+    shape = (analog.GR_SAW_WAVE, analog.GR_TRI_WAVE)[rng.integers(2)]
+    sweep = analog.sig_source_f(1, shape, 1 / (SPS * rng.uniform(20, 200)), 1, -0.5)
+    return run(sweep, blocks.head(4, count * SPS), analog.frequency_modulator_fc(2 * np.pi / SPS))
+
+
+RARER_MODULATORS = {
+    "MASK": _shaped(np.arange(8), np.arange(16)),
+    "MPSK": _shaped(_ring(16), _ring(32)),
+    "32APSK": _shaped(np.r_[_ring(4), _ring(12, 2.72), _ring(16, 4.87)]),
+    "32QAM": _shaped(_grid(6, 1)),
+    "MQAM": _shaped(_grid(12, 2), _grid(16)),
+    "MFSK": _mfsk,
+    "DSB": _dsb,
+    "CHIRP": _chirp,
+}
+EVERY_MODULATOR = MODULATORS | RARER_MODULATORS
+
+
 def occupied_width(samples):
     """The band that holds 99% of the power, and no less than one symbol rate."""
     powers = np.fft.fftshift(np.abs(np.fft.fft(samples)) ** 2)
@@ -206,7 +256,7 @@ def over_the_air(rng, sent, snr_db, stretch=None):
 
 
 def burst(rng, name, snr_db, symbols=500, stretch=None):
-    return over_the_air(rng, MODULATORS[name](rng, symbols), snr_db, stretch)
+    return over_the_air(rng, EVERY_MODULATOR[name](rng, symbols), snr_db, stretch)
 
 
 def fm_band(rng, offsets, seconds, rate=2.4e6):

@@ -1,52 +1,62 @@
-"""Signals outside the classes. No training and no threshold has seen these kinds."""
+"""Signals that are unlike any class, and unlike those that trained `unknown`."""
 
 import numpy as np
+from scipy import integrate, signal
 
-from gr_signals import SPS
-
-
-def _swept(frequencies):
-    return np.exp(2j * np.pi * np.cumsum(frequencies))
+LENGTH = 12_000
 
 
-def lora(rng, symbols=None, spreading=None, oversampling=4):
-    """A preamble of up-chirps, two and a quarter down-chirps, then cyclically shifted ones."""
-    chips = 2 ** int(spreading or rng.integers(7, 10))
-    ramp = (np.arange(chips * oversampling) / (chips * oversampling) - 0.5) / oversampling
-    shifts = rng.integers(chips, size=symbols or rng.integers(12, 40)) * oversampling
-    parts = [ramp] * 8 + [-ramp, -ramp, -ramp[: len(ramp) // 4]]
-    return _swept(np.concatenate(parts + [np.roll(ramp, -shift) for shift in shifts]))
+def _repeated(period, oversampling=4):
+    """Band-limited, for about `LENGTH` samples."""
+    count = max(2, LENGTH // (oversampling * len(period)))
+    return signal.resample(np.tile(period, count), count * oversampling * len(period))
 
 
-def fsk16(rng):
-    tones = (rng.integers(16, size=500) - 7.5) * rng.choice([1, 1, 2])
-    return _swept(np.repeat(tones, 12 * SPS) / (12 * SPS))
+def huffman_code(rng):
+    """A radar code whose polynomial's roots lie on two circles, so its level and phase both vary."""
+    count = rng.integers(12, 32)
+    radii = 1.1 ** rng.choice([-1.0, 1.0], count)
+    return _repeated(np.poly(radii * np.exp(2j * np.pi * np.arange(count) / count)))
 
 
-def stepped_tones(rng):
-    count, dwell = rng.integers(8, 25), rng.integers(40, 300)
-    staircase = np.repeat(np.linspace(-0.12, 0.12, count), dwell) * rng.choice([-1, 1])
-    return _swept(np.tile(staircase, 1 + 12_000 // len(staircase)))
+def multisine(rng):
+    """A channel sounder's comb, with Rudin and Shapiro's signs."""
+    first = second = np.ones(1)
+    for _ in range(rng.integers(4, 7)):
+        first, second = np.r_[first, second], np.r_[first, -second]
+    return _repeated(np.fft.ifft(first))
 
 
-def triangular_sweep(rng):
-    """As from an FMCW radar."""
-    phase = np.arange(12_000) / rng.uniform(300, 3000) % 1
-    return _swept(0.5 * np.abs(phase - 0.5) - 0.125)
+def whistlers(rng):
+    """Lightning heard through the magnetosphere: a tone that falls as the inverse square of time."""
+    times = np.linspace(1, rng.uniform(2, 4), rng.integers(300, 1500))
+    frequencies = np.resize(times**-2, LENGTH)
+    return np.exp(0.5j * np.pi * np.cumsum(frequencies - frequencies.mean()))
 
 
-def zadoff_chu(rng):
-    length = rng.choice([31, 63, 139])
-    index = np.arange(length)
-    sequence = np.exp(-1j * np.pi * rng.choice([2, 5, 25, 29]) * index * (index + 1) / length)
-    spectrum = np.fft.fftshift(np.fft.fft(np.tile(sequence, 2000 // length)))
-    return np.fft.ifft(np.fft.ifftshift(np.pad(spectrum, 2 * len(spectrum))))
+def chaos(rng):
+    """Two coordinates of Lorenz's attractor, as I and Q."""
+
+    def motion(point, _):
+        x, y, z = point
+        return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
+
+    x, _, z = integrate.odeint(motion, rng.normal(5, 3, 3), np.arange(LENGTH + 500) / 30)[500:].T
+    return x + 1j * (z - z.mean())
+
+
+def hermite_pulses(rng):
+    """Pulse-shape keying: each symbol is one of four orthogonal pulses."""
+    times = np.linspace(-4, 4, rng.integers(24, 48))
+    shapes = np.polynomial.hermite.hermvander(times, 3).T * np.exp(-(times**2) / 2)
+    shapes = shapes * 1j ** np.arange(4)[:, None] / shapes.std(axis=1, keepdims=True)
+    return shapes[rng.integers(4, size=LENGTH // len(times))].ravel()
 
 
 OUTSIDERS = {
-    "LoRa-style chirps": lora,
-    "16FSK": fsk16,
-    "stepped tones": stepped_tones,
-    "triangular sweep": triangular_sweep,
-    "Zadoff-Chu": zadoff_chu,
+    "Huffman code": huffman_code,
+    "multisine": multisine,
+    "whistlers": whistlers,
+    "chaos": chaos,
+    "Hermite pulses": hermite_pulses,
 }

@@ -10,6 +10,7 @@ CHIPS, OVERSAMPLING = 128, 4
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", type=argparse.FileType("xb"))
+parser.add_argument("--curved", action="store_true", help="bend them into what no class is like")
 parser.add_argument("--seconds", type=float, default=4)
 parser.add_argument("--offset", type=float, default=60e3, help="hertz from the centre")
 parser.add_argument("--snr", type=float, default=20, help="dB, within the signal's band")
@@ -18,6 +19,8 @@ arguments = parser.parse_args()
 
 rng = np.random.default_rng(arguments.seed)
 ramp = np.linspace(-0.5, 0.5, CHIPS * OVERSAMPLING, endpoint=False) / OVERSAMPLING
+if arguments.curved:
+    ramp = (np.linspace(-0.5, 1, len(ramp)) ** 2 - 0.5) / OVERSAMPLING
 deviation = np.sqrt(OVERSAMPLING / 2 * 10 ** (-arguments.snr / 10))
 with arguments.file as file:
     while file.tell() < 8 * arguments.seconds * SAMPLE_RATE:

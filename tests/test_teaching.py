@@ -95,7 +95,7 @@ def test_objections_by_hand():
     def objection(after):
         labels = torch.tensor([0] * 10 + [1] * 10 + [2] * 10)
         return _objection(
-            ("A", "unknown", "N"), 2, labels, labels.clamp(max=1), torch.tensor(after)
+            ("A", "unknown", "N"), 2, {"unknown"}, labels, labels.clamp(max=1), torch.tensor(after)
         )
 
     assert objection([0] * 10 + [2] * 20) is None

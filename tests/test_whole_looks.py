@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import weak
 from paralimr import Recognizer, Surveyor
 from paralimr.dsp.drift import steadied
+from paralimr.model_card import ModelCard
 from paralimr.recognition import look_features
 from paralimr.recognition.look_features import FEATURES, features_of
 from paralimr.recognition.second_opinion import (
@@ -98,9 +99,10 @@ def test_an_opinion_stands_until_the_windows_change_their_mind():
             return NETWORK.logits(windows)
 
     look, network = signals_of(in_noise(keyed(constellations.psk(4), 1500)))[0].look, Counting()
-    opinion, calls = SecondOpinion(network, ["QPSK", "2FSK", "unknown"]), []
+    card = ModelCard(classes=("QPSK", "2FSK", "unknown"), window=1024)
+    opinion, calls = SecondOpinion(network, card), []
     for favourite in (0, 0, 0, 0, 0, 0, 1):
-        opinion.weighed(look, 0.85 * np.eye(3)[[favourite]] + 0.05)
+        opinion.weighed(look, 0.85 * np.eye(3)[[favourite]] + 0.05, is_sure=True)
         calls.append(network.calls)
     assert calls == [1, 1, 1, 1, 1, 1, 2]
 

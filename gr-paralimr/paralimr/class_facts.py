@@ -9,7 +9,7 @@ MAX_PAUSE_SECONDS = 3600
 MAX_TONES = 1024
 MODULATED = (
     *("nothing", "amplitude", "pulses", "offset pulses", "tones", "minimum shift", "subcarriers"),
-    *("audio amplitude", "audio frequency", "sideband", None),
+    *("audio amplitude", "audio frequency", "sideband", "sweep", None),
 )
 
 
@@ -31,6 +31,8 @@ class ClassFacts:
     """Whether it leaves a bare carrier between words."""
     has_cyclic_prefix: bool = False
     """Whether that is all that tells it from noise, so that it needs long looks."""
+    is_broad: bool = False
+    """Whether it holds many kinds of signal, so that a taught label may take one out of it."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.pause_seconds <= MAX_PAUSE_SECONDS and (self.pause_cycles or 0) >= 0):

@@ -37,7 +37,7 @@ class Recognizer(Listener[Verdict]):
         band: (low, high) limits of the search, as offsets from the centre: in hertz, or in
             fractions of the sample rate while that is unknown. Or a `RadioBand`.
         is_real: whether the samples are real, so that only positive offsets are searched.
-        details: whether each verdict on a signal comes with its `Details`. It needs tuning.
+        details: whether each verdict on a signal comes with its `Details`.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript".
     """
@@ -62,8 +62,6 @@ class Recognizer(Listener[Verdict]):
         self._changes_only = emit == "change"
         self.tuning = self.model.card.tuning if tune is None else bool(tune)
         self._band, self._is_real = _checked_band(band, self.tuning), is_real
-        if details and not self.tuning:
-            raise ParalimrError("details need tuning, which is off for this model")
         self._gives_details = details
         self._path = self._new_path()
 
@@ -109,7 +107,7 @@ class Recognizer(Listener[Verdict]):
     def _new_path(self) -> "RawPath | TunedPath | IdlePath":
         card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
         if not self.tuning:
-            return RawPath(card, self.engine, changes_only, self.position)
+            return RawPath(card, self.engine, changes_only, self.position, self._gives_details)
         limits = search_limits(self._band, Settings(rate, self.frequency), self._is_real)
         if limits is None:
             return IdlePath(self.position)

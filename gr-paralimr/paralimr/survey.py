@@ -20,6 +20,7 @@ from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import Evidence, alternatives, probabilities_of
+from paralimr.recognition.explaining import details_of
 from paralimr.recognition.joining import goes_on_from, is_part_of_another
 from paralimr.recognition.keeper import Keeper
 from paralimr.recognition.second_opinion import SecondOpinion
@@ -130,7 +131,7 @@ class Survey:
         for track in self.tracker.tracks:
             if track not in self._entries:
                 setup, card = self.setup, self.setup.card
-                opinion = SecondOpinion(setup.look_network, card.classes)
+                opinion = SecondOpinion(setup.look_network, card)
                 watch = Watch(track, Evidence(card), opinion, self._rate, setup.gives_details)
                 self._entries[track] = _Entry(watch)
         for track in [track for track in self._entries if track not in alive]:
@@ -158,19 +159,21 @@ class Survey:
                 watch.looked()
             elif is_ending or not watch.should_wait(look):
                 looks.append((entry, look))
-        found, seen = [], probabilities_of([look for _, look in looks], self.setup.classifier, card)
-        for (entry, look), own in zip(looks, seen, strict=True):
+        seen = probabilities_of([look for _, look in looks], self.setup.classifier, card)
+        found, judged = [], []
+        for (entry, look), windows in zip(looks, seen, strict=True):
             is_thorough = self._looks_saved >= thresholds.THOROUGH_RESERVE
-            entry.watch.add(look, own, is_thorough)
+            judged.append((look, entry.watch.weighed(look, windows, is_thorough), is_thorough))
+            entry.watch.add(*judged[-1])
             self._looks_saved -= is_thorough and entry.watch.evidence.looks == 1
         unannounced = [entry.watch.track for entry, _ in looks if entry.id is None]
         earlier_of = defaultdict(list)
         for earlier, later in self.tracker.successions(self.tracker.tracks, unannounced):
             earlier_of[later].append(earlier)
-        for (entry, look), own in zip(looks, seen, strict=True):
+        for (entry, _), judgement in zip(looks, judged, strict=True):
             if whole := self._joined(entry, earlier_of[entry.watch.track]):
                 entry = whole
-                entry.watch.add(look, own, self._looks_saved >= thresholds.THOROUGH_RESERVE)
+                entry.watch.add(*judgement)
             entry.is_part = self._is_part(entry)
             if (
                 entry.id is None
@@ -216,7 +219,9 @@ class Survey:
         figures = entry.watch.meter.figures | track.figures()
         figures |= alternatives(self.setup.card, label, belief)
         if entry.watch.longest_look and belief is not None:
-            figures["details"] = entry.watch.longest_look.details(self.setup.card.classes, belief)
+            figures["details"] = details_of(
+                entry.watch.longest_look, self.setup.card.classes, belief
+            )
         width = max(band.width, figures.pop("bandwidth", 0))
         band = Band.around(float(wrapped(band.centre)), float(width))
         span = track.start, track.stop - track.start

@@ -131,8 +131,8 @@ LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 5.0
 """A cyclic prefix shows only over many OFDM symbols, and so do the lines of a signal this weak."""
 PLAIN_CONFIDENCE = 0.98
 """Windows this sure of a modulation need no second opinion, and nor does a bare carrier."""
-OVERRULING_CONFIDENCE = 0.8
-"""A less sure second opinion is set aside where most of the windows' vote is for another class."""
+SETTLED_OPINION = 0.8
+"""A second opinion that gives the windows' favourite this much stands until they change theirs."""
 MIN_OPINION_CYCLES = 200
 """A shorter look fits in one window, and the look network has nothing to add."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
@@ -326,9 +326,13 @@ SAME_RATE_TOLERANCE = 0.15
 AGREEING_SHARE, RATE_AGREEMENT = 0.7, 0.03
 """A symbol rate is given if this share of the looks agree on it, to within this share of it. Nor is
 a look measured unless this share of its windows are of a kind that is measured alike."""
-BANDWIDTH_TAIL_SHARE, MAX_BANDWIDTH_RATIOS = 0.005, (3.0, 1.4)
+BANDWIDTH_TAIL_SHARE, MAX_BANDWIDTH_RATIOS = 0.005, (4.5, 1.4)
 """The share of the power that `bandwidth` leaves out on each side, and how many times the tuned
 band it may be, in a clean stream and a clipped one: what lies further out is splatter."""
+CENTRE_LINE_CONTRAST = 4.0
+"""Power ratio. A line in the middle of a band, this far over the bins beside it, is a carrier."""
+SKIRT_RATIO = 1.4
+"""A signal this many times wider than its tuned band has long skirts. Shaped pulses reach 1.25."""
 SKIRT_GAP_SHARE = 0.25
 """Of the band. A longer stretch under the noise ends a signal's skirt; a shorter one is a null."""
 LINE_FLOOR_BINS = 128
@@ -346,6 +350,10 @@ SQUARED_LINE_WIDTHS, SQUARED_LINE_SKEW = (0.2, 1.4), 0.3
 to within this share of their spacing."""
 STEP_SPAN, STEP_RATE_RATIOS = 0.33, (0.6, 3.0)
 """Steps are sought over this share of a rough symbol, at rates within these ratios of its own."""
+SQUARED_LINE_PARTS = 1, 4
+"""They are sought in whole bursts, and then in shorter parts, which an unsteady carrier smears less."""
+MINIMUM_SHIFT_TOLERANCE = 0.12
+"""GMSK's index is within this share of a half, and so is the spacing of those lines of its rate."""
 MIN_STEPS = 12
 """Fewer changes of level fit many clocks."""
 RUN_SPAN, SHORT_RUN_QUANTILE = 0.7, 0.15
@@ -359,7 +367,7 @@ PILOT_CLIP = 5.0
 """Times the band's mean power. Steady pilots repeat after any delay, so they are cut to this."""
 MIN_OFDM_SYMBOLS, TRIED_DELAYS = 6, 8
 """A look must hold this many symbols, and this many of its strongest repeats are tried."""
-AUDIO_POOLS, AUDIO_POOL_BINS, AUDIO_CONTRAST = 128, 8, 1.5
+AUDIO_POOLS, AUDIO_POOL_BINS, AUDIO_CONTRAST = 128, 8, 1.3
 """FM's audio is pooled into this many parts of at least this many bins. Those that stand this power
 ratio over the noise are sound."""
 PEAK_QUANTILE = 0.9995

@@ -40,6 +40,7 @@ def _in_units(axis: Axis, unit: str) -> None:
 
 
 def _spectrum(axes: Axes, details: Details, sample_rate: float, bandwidth: float) -> None:
+    assert details.spectrum
     frequencies, powers = details.spectrum
     axes.axvspan(-bandwidth / 2, bandwidth / 2, color="C0", alpha=0.1)
     axes.plot(frequencies * sample_rate, 10 * np.log10(powers), lw=1)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 MOMENTUM, SQUARE_MOMENTUM = 0.95, 0.99
 NEWTON_SCHULZ, ITERATIONS = (3.4445, -4.775, 2.0315), 5
@@ -17,13 +17,17 @@ MIN_ROWS = 8
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[nn.Parameter], weight_decay: float) -> None:
+    def __init__(self, parameters: Iterable[Any], weight_decay: float) -> None:
+        """`parameters` may be groups, as for any optimiser."""
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        (group,) = self.param_groups
-        for weight in group["params"]:
+        for group in self.param_groups:
+            self._step(group)
+
+    def _step(self, group: dict[str, Any]) -> None:
+        for weight in (each for each in group["params"] if each.grad is not None):
             state, gradient = self.state[weight], weight.grad
             momentum = state.setdefault("momentum", gradient.clone()).lerp_(gradient, 1 - MOMENTUM)
             if weight.ndim > 1 and len(weight) >= MIN_ROWS:

@@ -32,7 +32,7 @@ class Recipe:
     low_snr_emphasis: float = 0.0
     """Within a class, the lowest SNR is drawn this much more often; the extra halves every 2 dB."""
     # Optimiser
-    optimizer: Literal["sgd", "adamw"] = "sgd"
+    optimizer: Literal["sgd", "adamw", "muon"] = "sgd"
     schedule: Literal["step", "cycle"] = "step"
     epochs: int = 80
     min_steps: int = 0

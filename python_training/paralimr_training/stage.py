@@ -11,6 +11,7 @@ import torch
 from paralimr import ParalimrError
 from paralimr_training import checkpoint, losses, team
 from paralimr_training.cuda_graph import Replayed
+from paralimr_training.muon import Muon
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.objective import Objective
 from paralimr_training.pool import Pool
@@ -120,7 +121,7 @@ def _optimizer(
     encoder_rate: torch.Tensor,
     first_stage: bool,
 ) -> torch.optim.Optimizer:
-    """AdamW decays no bias or norm; the paper's SGD decays everything."""
+    """AdamW and Muon decay no bias or norm; the paper's SGD decays everything."""
     decay = recipe.weight_decay if first_stage else recipe.later_weight_decay
     is_sgd, groups = recipe.optimizer == "sgd", []
     for part, part_rate in (
@@ -135,4 +136,6 @@ def _optimizer(
             )
     if is_sgd:
         return torch.optim.SGD(groups, rate, 0.9, fused=True)
+    if recipe.optimizer == "muon":
+        return Muon(groups, decay)
     return torch.optim.AdamW(groups, rate, (0.9, 0.99), fused=True, capturable=rate.is_cuda)

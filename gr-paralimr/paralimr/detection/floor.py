@@ -27,18 +27,20 @@ class FloorTest:
         """`found_power` is that of the signals that the detector is sure of."""
         self._frames_left -= 1
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
-        if band := _sidebands_of_dc(some := _thinned(samples), spectrum, len(samples)):
+        some, core = _thinned(samples), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+        if band := _sidebands_of_dc(some, spectrum, core, len(samples)):
             return band
         # No filter leaves most of the power at the band's two edges. A signal across them does.
-        is_across = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE).width > thresholds.WRAPPED_WIDTH
+        is_across = core.width > thresholds.WRAPPED_WIDTH
         is_found = found_power > thresholds.FLOOR_CLEAR_SHARE * float(spectrum.mean()) * seen.scale
         if is_found or is_across:
             self._prefixed = None
             return None
         if self._frames_left <= 0:
-            self._prefixed = _prefixed_band(samples / np.float32(seen.scale**0.5), spectrum)
+            scaled = samples / np.float32(seen.scale**0.5)
+            self._prefixed = _prefixed_band(scaled, _hump_of(spectrum, core))
             self._frames_left = thresholds.FLOOR_TEST_FRAMES[bool(self._prefixed)]
-        return self._prefixed or _keyed_band(samples, some, spectrum)
+        return self._prefixed or _keyed_band(samples, some, spectrum, core)
 
 
 def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
@@ -46,21 +48,20 @@ def _band_of(spectrum: np.ndarray, tail_share: float) -> Band:
     return Band((low - 1) / len(spectrum) - 0.5, high / len(spectrum) - 0.5)
 
 
-def _hump_of(spectrum: np.ndarray) -> Band:
+def _hump_of(spectrum: np.ndarray, core: Band) -> Band:
     """Without the noise or splatter that lies far from its core."""
-    core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
     near = Band.around(core.centre, min(thresholds.FLOOR_CORE_RATIO * core.width, 0.999))
     return _band_of(spectrum, thresholds.FLOOR_TAIL_SHARE).within(near)
 
 
-def _prefixed_band(samples: np.ndarray, spectrum: np.ndarray) -> Band | None:
-    band, samples = _hump_of(spectrum), samples - samples.mean()
+def _prefixed_band(samples: np.ndarray, band: Band) -> Band | None:
+    samples = samples - samples.mean()
     if not statistics.is_gaussian(samples, len(samples) * band.width):
         return None
     return band if statistics.has_cyclic_prefix(samples, 1 / band.width) else None
 
 
-def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, count: int) -> Band | None:
+def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, core: Band, count: int) -> Band | None:
     rest = some - (mean := some.mean())
     power, turned = float(power_of(rest).mean()), rest * mean.conjugate()
     in_step = abs(float((turned * turned).real.mean()))
@@ -68,7 +69,7 @@ def _sidebands_of_dc(some: np.ndarray, spectrum: np.ndarray, count: int) -> Band
         return None
     # Dropouts and gain steps keep in step with a DC offset too, but rarely or slowly, and noise
     # that is clipped on one side does so over the whole band.
-    band, core = _over_the_floor(spectrum), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+    band = _over_the_floor(spectrum)
     is_fast = min(core.width, band.width) * count > thresholds.FLOOR_CYCLES
     is_sound = statistics.kurtosis(rest) < thresholds.SPEECH_KURTOSIS and not _is_coarse(some)
     return band if is_fast and is_sound and band.width < 2 * thresholds.FLOOR_WIDTH else None
@@ -78,8 +79,9 @@ def _is_coarse(some: np.ndarray) -> bool:
     return len(np.unique(some.real)) < thresholds.FLOOR_LEVELS
 
 
-def _keyed_band(samples: np.ndarray, some: np.ndarray, spectrum: np.ndarray) -> Band | None:
-    core = _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)
+def _keyed_band(
+    samples: np.ndarray, some: np.ndarray, spectrum: np.ndarray, core: Band
+) -> Band | None:
     if not statistics.has_level_peaks(varying := some - some.mean()):
         return None
     # A DC offset that steps has level peaks too, and so has noise that a converter has levelled.
@@ -92,7 +94,7 @@ def _keyed_band(samples: np.ndarray, some: np.ndarray, spectrum: np.ndarray) -> 
     # Unless that floor is its own, it stands in noise, where the detector sees it better.
     if has_floor and statistics.kurtosis(varying) > thresholds.STEADY_ENVELOPE_KURTOSIS:
         return None
-    return _hump_of(spectrum) if was_clipped else _over_the_floor(spectrum)
+    return _hump_of(spectrum, core) if was_clipped else _over_the_floor(spectrum)
 
 
 def _thinned(samples: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +120,16 @@ class PowerSpectrum:
         first, end = without_tails(excess, thresholds.TAIL_SHARE)
         shift = 0 if carrier else _shift_to_main_lobe(excess, first, end)
         return self.band(first + shift, end + shift), bool(is_sharp and not has_sidebands), carrier
+
+    def floor_beside(self, band: Band) -> float:
+        """Inside a receiver's filter the floor is higher than the lowest bins say. 0 if a side is
+        out of view."""
+        width = max(band.width, LINE_BINS * self.bin_width)  # clear of a carrier's own bins
+        sides = [
+            self.smooth[slice(*self.bins_of(Band.around(band.centre + side * width, width / 2)))]
+            for side in (-1, 1)
+        ]
+        return min(median(side.tolist()) if len(side) else 0.0 for side in sides)
 
     def filled_share(self, band: Band) -> float:
         """1 where the spectrum is flat across `band`, and little where it is a few tones."""

@@ -27,6 +27,8 @@ class _Tuned(NamedTuple):
     """The longest first."""
     width: float
     bandwidth: float
+    noise_density: float
+    """In the channel."""
     tones: int | None
 
 
@@ -34,7 +36,8 @@ def figures_of(look: Look, facts: ClassFacts, is_clipped: bool) -> Figures:
     """In cycles a sample of the stream."""
     signal = look.surroundings
     most = thresholds.MAX_BANDWIDTH_RATIOS[is_clipped]
-    width = look.band.width if look.is_line else bandwidth(signal, most) * signal.rate
+    width, density = (signal.band.width, 0.0) if look.is_line else bandwidth(signal, most)
+    width *= signal.rate
     figures = {"bandwidth": width / look.rate}
     if look.cycles >= thresholds.MIN_SIGNAL_CYCLES:
         tuned = _Tuned(
@@ -42,6 +45,7 @@ def figures_of(look: Look, facts: ClassFacts, is_clipped: bool) -> Figures:
             longest_bursts(look.tuned, look.tuned_bursts),
             look.band.width / look.rate,
             width / look.rate,
+            density,
             facts.tones,
         )
         figures |= _METHODS[facts.modulates](tuned)
@@ -78,10 +82,11 @@ def _tones(tuned: _Tuned) -> Figures:
 
 
 def _minimum_shift(tuned: _Tuned) -> Figures:
-    """Its square's lines show in more noise than its steps, if the index is just a half."""
-    figures = _tones(tuned)
-    rate = None if figures else symbol_rate.of_offset_pulses(tuned.bursts, tuned.width)
-    return {"symbol_rate": rate, "deviation": rate / 4} if rate else figures
+    """Its square's lines outlast noise and interference, but only its steps are exact."""
+    figures, rate = _tones(tuned), symbol_rate.of_offset_pulses(tuned.bursts, tuned.width)
+    if rate and abs(figures.get("symbol_rate", 0) / rate - 1) > thresholds.MINIMUM_SHIFT_TOLERANCE:
+        return {"symbol_rate": rate, "deviation": rate / 4}
+    return figures
 
 
 def _subcarriers(tuned: _Tuned) -> Figures:
@@ -99,7 +104,7 @@ def _audio_frequency(tuned: _Tuned) -> Figures:
     scale = len(samples) / len(look.tuned)
     start, stop = max(look.tuned_bursts, key=lambda span: span[1] - span[0])
     peak = peak_deviation(
-        samples[int(start * scale) : int(stop * scale)], signal.noise_density * rate
+        samples[int(start * scale) : int(stop * scale)], tuned.noise_density * rate
     )
     return {"deviation": peak and peak * scale}
 
@@ -112,6 +117,10 @@ def _sideband(tuned: _Tuned) -> Figures:
     lean = float(weights @ frequencies / (weights.sum() + 1e-30)) / tuned.width
     is_plain = abs(lean) > thresholds.SIDEBAND_LEAN
     return {"sideband": ("upper" if lean < 0 else "lower") if is_plain else None}
+
+
+def _sweep(tuned: _Tuned) -> Figures:
+    return {"chirp_rate": chirp_rate(tuned.bursts[0])}
 
 
 def _whatever_shows(tuned: _Tuned) -> Figures:
@@ -133,5 +142,6 @@ _METHODS: dict[str | None, Callable[[_Tuned], Figures]] = {
     "audio amplitude": lambda _: {},
     "audio frequency": _audio_frequency,
     "sideband": _sideband,
+    "sweep": _sweep,
     None: _whatever_shows,
 }

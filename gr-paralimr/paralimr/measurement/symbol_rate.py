@@ -34,11 +34,12 @@ def of_pulses(bursts: Sequence[np.ndarray], width: float) -> float | None:
 
 def of_offset_pulses(bursts: Sequence[np.ndarray], width: float) -> float | None:
     """Offset QPSK and MSK: the square has two lines, a bit rate apart. Return that."""
-    lines = Lines([burst * burst for burst in bursts])
     low, high = (ratio * width for ratio in thresholds.SQUARED_LINE_WIDTHS)
-    upper, lower = lines.highest_between(low, high), lines.highest_between(-high, -low)
-    if upper and lower and abs(upper + lower) < thresholds.SQUARED_LINE_SKEW * (upper - lower):
-        return upper - lower
+    for parts in thresholds.SQUARED_LINE_PARTS:
+        lines = Lines([part for burst in bursts for part in np.array_split(burst * burst, parts)])
+        upper, lower = lines.highest_between(low, high), lines.highest_between(-high, -low)
+        if upper and lower and abs(upper + lower) < thresholds.SQUARED_LINE_SKEW * (upper - lower):
+            return upper - lower
     return None
 
 

@@ -1,6 +1,5 @@
 """Measuring a signal's band inside its box, as it was measured for the models' training windows."""
 
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
-from paralimr.dsp.humps import LINE_BINS, MIN_BINS, Hump, PowerSpectrum
+from paralimr.dsp.humps import MIN_BINS, Hump, PowerSpectrum
 from paralimr.dsp.sidebands import find_sidebands
 from paralimr.dsp.spectrum import Spectrum
 
@@ -56,7 +55,7 @@ def _measured(spectrum: Spectrum, box: Band, room: Band, flat: Band) -> BandMeas
             return measure
         powers, last_view = PowerSpectrum(spectrum.view(view), allowed), view.width
         first, end = powers.bins_of(allowed)
-        floor = max(powers.floor, _floor_beside(powers, measure.band))
+        floor = max(powers.floor, powers.floor_beside(measure.band))
         if not (humps := powers.humps(floor, first, end)):
             return measure
         humps = _without_outliers(humps, powers, box)
@@ -93,16 +92,6 @@ def _with_faint_sidebands(spectrum: Spectrum, measure: BandMeasure, room: Band) 
         is_line=False,
         has_amplitude_sidebands=sidebands.vary_amplitude,
     )
-
-
-def _floor_beside(powers: PowerSpectrum, band: Band) -> float:
-    """Inside a receiver's filter the floor is higher than the view's lowest bins say."""
-    width = max(band.width, LINE_BINS * powers.bin_width)  # clear of a carrier's own bins
-    sides = [
-        powers.smooth[slice(*powers.bins_of(Band.around(band.centre + side * width, width / 2)))]
-        for side in (-1, 1)
-    ]
-    return min(median(side.tolist()) if len(side) else 0.0 for side in sides)
 
 
 def _without_outliers(humps: list[Hump], powers: PowerSpectrum, box: Band) -> list[Hump]:

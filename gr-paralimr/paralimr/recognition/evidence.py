@@ -36,21 +36,6 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
     return found
 
 
-def unless_noise(
-    probabilities: np.ndarray, look: Look, card: ModelCard, is_sure: bool
-) -> np.ndarray:
-    """Without its prefix OFDM is only noise, unless the detector `is_sure` of it and it comes and
-    goes as an idle cell does."""
-    needs_prefix = np.array([card.facts_of(name).has_cyclic_prefix for name in card.classes])
-    claimed = probabilities @ needs_prefix
-    is_claimed = claimed.max() > 1 - thresholds.NOISE_PROBABILITY
-    if NOISE not in card.classes or not is_claimed or look.has_cyclic_prefix:
-        return probabilities
-    if is_sure and not look.is_noise_like:
-        return probabilities
-    return probabilities * ~needs_prefix + np.outer(claimed, np.array(card.classes) == NOISE)
-
-
 def is_mixed(probabilities: np.ndarray, card: ModelCard, facts: ClassFacts) -> bool:
     """Whether many of a look's windows are plainly of a kind that is measured in another way."""
     sure = probabilities[probabilities.max(axis=1) > thresholds.SETTLED_CONFIDENCE].argmax(axis=1)

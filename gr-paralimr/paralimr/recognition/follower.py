@@ -18,7 +18,7 @@ from paralimr.detection.track import Track
 from paralimr.dsp.band import EVERYTHING, Band
 from paralimr.engines import Engine
 from paralimr.measurement.units import Figures
-from paralimr.recognition.tuning import Look, look_at_track
+from paralimr.recognition.tuning import Look, is_weak, look_at_track
 
 CELL = SIZES[-1]
 """Samples: the finest that the spectrograms tell time."""
@@ -164,8 +164,7 @@ class Follower:
         cycle = 1 / run.track.band.width
         goes_on = now - run.stop < thresholds.MIN_GAP_CYCLES * cycle
         wanted = thresholds.WAITED_WINDOWS * self._window * self._occupancy * cycle
-        snr_db = self._last.look and self._last_track is run.track and self._last.look.snr_db
-        if isinstance(snr_db, float) and snr_db < thresholds.WEAK_SNR_DB:
+        if self._last.look and self._last_track is run.track and is_weak(self._last.look.snr_db):
             wanted = thresholds.LONG_LOOK_CYCLES * cycle
         is_short = run.stop - run.start < wanted
         return goes_on and is_short and now - self.settled < thresholds.MAX_HELD_FRAMES * FRAME

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from paralimr.details import Details
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
@@ -18,9 +19,11 @@ class RawPath:
     Looking ahead as far as behind puts a change of label where the signal changed.
     """
 
-    def __init__(self, card: ModelCard, engine: Engine, changes_only: bool, start: int) -> None:
+    def __init__(
+        self, card: ModelCard, engine: Engine, changes_only: bool, start: int, gives_details: bool
+    ) -> None:
         self._card, self._engine = card, engine
-        self._changes_only = changes_only
+        self._changes_only, self._gives_details = changes_only, gives_details
         self._reach = SMOOTHING_REACH if changes_only else 0
         self._labels = (*card.classes, NOISE, UNKNOWN)
         self.resume_at(start)
@@ -31,6 +34,8 @@ class RawPath:
         # `_reach` rows of history, then a row for each window that has no verdict yet.
         self._probabilities = np.zeros((self._reach, len(self._card.classes)), np.float32)
         self._states = np.empty(0, np.int8)
+        self._windows: list[np.ndarray] = []
+        """Those without a verdict yet, if details are wanted."""
         self._last_choice = -1
 
     def push(self, samples: np.ndarray) -> list[Verdict]:
@@ -65,6 +70,8 @@ class RawPath:
             probabilities[usable[finite]] = softmax(logits[finite] / self._card.temperature)
         self._probabilities = np.concatenate([self._probabilities, probabilities])
         self._states = np.concatenate([self._states, states])
+        if self._gives_details:
+            self._windows += list(windows.copy())
 
     def _decide(self) -> list[Verdict]:
         count = len(self._probabilities) - 2 * self._reach
@@ -87,9 +94,22 @@ class RawPath:
         self._last_choice = int(choices[-1])
         self._probabilities, self._states = self._probabilities[count:], self._states[count:]
         self.settled += count * window
-        return [
+        verdicts = [
             Verdict(self._labels[choice], confidence, first + row * window, window)
             for row, choice, confidence in zip(
                 rows.tolist(), choices[rows].tolist(), confidences[rows].tolist(), strict=True
             )
         ]
+        if self._gives_details:
+            for number, row in enumerate(rows.tolist()):
+                if states[row] == _CLASSIFIED:
+                    verdicts[number] = self._detailed(verdicts[number], totals[row], row)
+            del self._windows[:count]
+        return verdicts
+
+    def _detailed(self, verdict: Verdict, totals: np.ndarray, row: int) -> Verdict:
+        shares = dict(zip(self._card.classes, (totals / totals.sum()).tolist(), strict=True))
+        whole = [(0, verdict.sample_count)]
+        return verdict._replace(
+            details=Details(shares, self._windows[row], verdict.sample_start, 1.0, whole)
+        )

@@ -14,6 +14,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.engines import Engine, ReopeningEngine, open_graph
 from paralimr.labels import NOISE, UNKNOWN
+from paralimr.model_card import ModelCard
 from paralimr.model_file import BUNDLED_FOLDER
 from paralimr.recognition.look_features import FEATURES, features_of
 from paralimr.recognition.tuning import Look
@@ -50,12 +51,16 @@ def in_order_of(classes: Sequence[str], own: Sequence[str], opinion: np.ndarray)
     return np.array([known.get(name, np.nan) for name in classes])
 
 
+def opinion_of(
+    look: Look, network: Engine, classes: Sequence[str], own: Sequence[str] = ()
+) -> np.ndarray:
+    """In the order of `classes`. The network's `own` are the bundled one's, unless given."""
+    logits = np.nan_to_num(network.logits(features_of(look).reshape(1, 2, -1)))
+    return in_order_of(classes, own or look_card()[0], softmax(logits)[0])
+
+
 def fused(windows: np.ndarray, opinion: np.ndarray, weights: Weights) -> np.ndarray:
     """Each window's probabilities, given the opinion of its look."""
-    mean, known = windows.mean(axis=0), np.nan_to_num(opinion)
-    is_unsure = known.max() < thresholds.OVERRULING_CONFIDENCE
-    if is_unsure and mean.max() > 0.5 and known.argmax() != mean.argmax():
-        return windows
     shared, windows = ~np.isnan(opinion), windows.copy()
     floor = thresholds.PROBABILITY_FLOOR
     odds = ((windows[:, shared] + floor) * (opinion[shared] + floor)) ** weights.opinion
@@ -64,34 +69,56 @@ def fused(windows: np.ndarray, opinion: np.ndarray, weights: Weights) -> np.ndar
     return windows
 
 
+def needs_opinion(look: Look, windows: np.ndarray, classes: Sequence[str]) -> bool:
+    mean = windows.mean(axis=0)
+    is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and classes[int(mean.argmax())] != NOISE
+    return not (is_plain or look.is_line or look.cycles < thresholds.MIN_OPINION_CYCLES)
+
+
+def _unless_noise(
+    probabilities: np.ndarray, look: Look, card: ModelCard, is_sure: bool
+) -> np.ndarray:
+    """Without its prefix OFDM is only noise, unless the detector `is_sure` of it and it comes and
+    goes as an idle cell does."""
+    needs_prefix = np.array([card.facts_of(name).has_cyclic_prefix for name in card.classes])
+    claimed = probabilities @ needs_prefix
+    is_claimed = claimed.max() > 1 - thresholds.NOISE_PROBABILITY
+    if NOISE not in card.classes or not is_claimed or look.has_cyclic_prefix:
+        return probabilities
+    if is_sure and not look.is_noise_like:
+        return probabilities
+    return probabilities * ~needs_prefix + np.outer(claimed, np.array(card.classes) == NOISE)
+
+
 class SecondOpinion:
     """Of one signal. It costs as much as a look, so it stands for as long as nothing changes."""
 
-    def __init__(self, network: Engine, classes: Sequence[str]) -> None:
-        self._network, self._classes = network, classes
+    def __init__(self, network: Engine, card: ModelCard) -> None:
+        self._network, self._card = network, card
         self._opinion: np.ndarray | None = None
         self._favourite, self._cycles, self._age = -1, 0.0, 0
         """When it was formed: the windows' best class and the look's length. Then looks since."""
         self._times_asked = 0
 
-    def weighed(self, look: Look, windows: np.ndarray, may_ask: bool = True) -> np.ndarray:
-        mean, (own, weights) = windows.mean(axis=0), look_card()
-        favourite, self._age = int(mean.argmax()), self._age + 1
-        is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and self._classes[favourite] != NOISE
-        if look.is_line or (is_plain and self._opinion is None):
-            return windows
-        if self._opinion is not None:
-            standing = fused(windows, self._opinion, weights)
-            is_longer = look.cycles > thresholds.LONGER_LOOK_RATIO * self._cycles
-            is_due = is_longer or self._age >= min(self._times_asked, thresholds.OPINION_LOOKS)
-            is_doubtful = standing.mean(axis=0).max() < thresholds.SETTLED_CONFIDENCE
-            is_doubtful |= np.nan_to_num(self._opinion).argmax() != favourite
-            if favourite == self._favourite and not (may_ask and is_due and is_doubtful):
-                return standing
-        if not may_ask or look.cycles < thresholds.MIN_OPINION_CYCLES:
-            return windows
-        logits = np.nan_to_num(self._network.logits(features_of(look).reshape(1, 2, -1)))
-        self._opinion = in_order_of(self._classes, own, softmax(logits)[0])
-        self._favourite, self._cycles, self._age = favourite, look.cycles, 0
-        self._times_asked += 1
-        return fused(windows, self._opinion, weights)
+    def weighed(
+        self, look: Look, windows: np.ndarray, is_sure: bool, may_ask: bool = True
+    ) -> np.ndarray:
+        """The probabilities of the look's `windows`, given the whole. `is_sure` is the detector."""
+        favourite, self._age = int(windows.mean(axis=0).argmax()), self._age + 1
+        if favourite != self._favourite:
+            self._opinion = None
+        if may_ask and needs_opinion(look, windows, self._card.classes) and self._is_due(look):
+            self._opinion = opinion_of(look, self._network, self._card.classes)
+            self._favourite, self._cycles, self._age = favourite, look.cycles, 0
+            self._times_asked += 1
+        if self._opinion is not None and not look.is_line:
+            windows = fused(windows, self._opinion, look_card()[1])
+        return _unless_noise(windows, look, self._card, is_sure)
+
+    def _is_due(self, look: Look) -> bool:
+        if self._opinion is None:
+            return True
+        is_settled = self._opinion[self._favourite] > thresholds.SETTLED_OPINION
+        is_longer = look.cycles > thresholds.LONGER_LOOK_RATIO * self._cycles
+        is_old = self._age >= min(self._times_asked, thresholds.OPINION_LOOKS)
+        return not is_settled and (is_longer or is_old)

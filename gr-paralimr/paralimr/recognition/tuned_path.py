@@ -11,7 +11,8 @@ from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
-from paralimr.recognition.evidence import alternatives, probabilities_of, unless_noise
+from paralimr.recognition.evidence import alternatives, probabilities_of
+from paralimr.recognition.explaining import details_of
 from paralimr.recognition.follower import Follower, Piece
 from paralimr.recognition.running import RunningEvidence
 from paralimr.recognition.second_opinion import SecondOpinion
@@ -40,7 +41,7 @@ class TunedPath:
             detector, card.window, occupancy_for(card), limits, sample_rate, start
         )
         self._evidence = RunningEvidence(card, sample_rate)
-        self._new_opinion = partial(SecondOpinion, look_network, card.classes)
+        self._new_opinion = partial(SecondOpinion, look_network, card)
         self._opinion = self._new_opinion()
         self._last_label = ""
         self._last_look: Look | None = None
@@ -71,8 +72,7 @@ class TunedPath:
             if piece.look in fresh:
                 if self._is_another_signal(piece, piece.look):
                     self._meter, self._opinion = Meter(), self._new_opinion()
-                own = self._opinion.weighed(piece.look, fresh.pop(piece.look))
-                own = unless_noise(own, piece.look, self._card, piece.is_sure)
+                own = self._opinion.weighed(piece.look, fresh.pop(piece.look), piece.is_sure)
                 self._evidence.weigh(piece, own)
                 self._measure(piece, piece.look)
             verdict = self._verdict(piece)
@@ -102,7 +102,7 @@ class TunedPath:
             **alternatives(self._card, label, self._evidence.belief),
         }
         if self._gives_details:
-            self._figures["details"] = look.details(self._card.classes, self._evidence.belief)
+            self._figures["details"] = details_of(look, self._card.classes, self._evidence.belief)
 
     def _verdict(self, piece: Piece) -> Verdict:
         span = piece.start, piece.stop - piece.start

@@ -12,14 +12,12 @@ import numpy as np
 from scipy import fft
 
 from paralimr import thresholds
-from paralimr.details import Details
 from paralimr.detection.extraction import Channel
 from paralimr.detection.track import Track
 from paralimr.dsp import statistics
 from paralimr.dsp.band import Band
 from paralimr.dsp.bursts import as_trains, find_bursts, trimmed
 from paralimr.dsp.drift import steadied
-from paralimr.dsp.humps import PowerSpectrum
 from paralimr.dsp.slow_tones import speed_up_for
 from paralimr.dsp.spectrum import Spectrum, power_of
 from paralimr.measurement.bandwidth import Surroundings
@@ -69,27 +67,13 @@ class Look:
     def has_cyclic_prefix(self) -> bool:
         return statistics.has_cyclic_prefix(self.tuned, 1 / self.occupancy)
 
-    def details(self, classes: tuple[str, ...], belief: np.ndarray) -> Details:
-        signal = self.surroundings
-        width = max(
-            thresholds.CHANNEL_WIDTHS * signal.band.width,
-            thresholds.MIN_VIEW_SAMPLES / len(signal.spectrum),
-        )
-        view = Band.around(signal.band.centre, min(width, 1))
-        powers = PowerSpectrum(signal.spectrum.view(view), signal.band)
-        low, high = powers.band(0.5, len(powers.powers) - 0.5)
-        frequencies = (
-            np.linspace(low, high, len(powers.powers)) - signal.band.centre
-        ) * signal.rate
-        probabilities = dict(zip(classes, belief.tolist(), strict=True))
-        spectrum = frequencies, powers.powers / powers.powers.max()
-        return Details(
-            probabilities, self.tuned, self.start, self.rate, self.tuned_bursts, spectrum
-        )
-
     @cached_property
     def is_noise_like(self) -> bool:
         return statistics.is_gaussian(self.tuned, len(self.tuned) * self.occupancy)
+
+
+def is_weak(snr_db: float | None) -> bool:
+    return snr_db is not None and snr_db < thresholds.WEAK_SNR_DB
 
 
 def look_at_track(

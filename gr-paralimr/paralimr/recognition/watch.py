@@ -9,9 +9,9 @@ from paralimr.detection.extraction import Channel, Slice, channel_of
 from paralimr.detection.track import Track
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
-from paralimr.recognition.evidence import Evidence, is_mixed, unless_noise
+from paralimr.recognition.evidence import Evidence, is_mixed
 from paralimr.recognition.second_opinion import SecondOpinion
-from paralimr.recognition.tuning import Look
+from paralimr.recognition.tuning import Look, is_weak
 
 
 class Watch:
@@ -104,9 +104,12 @@ class Watch:
         is_named = label != UNKNOWN and confidence >= thresholds.CONVINCING_CONFIDENCE
         is_named &= snr_db is None or snr_db > thresholds.NAMEABLE_SNR_DB
         # With no floor in sight it is very strong, or at the centre it may itself be the floor.
-        is_strong = track.band.is_beside_centre and bool(band)
-        is_strong = is_strong if snr_db is None else snr_db > thresholds.CONVINCING_SNR_DB
-        is_strong &= track.probability > thresholds.CONVINCING_CONFIDENCE
+        is_loud = (
+            bool(band) and track.band.is_beside_centre
+            if snr_db is None
+            else snr_db > thresholds.CONVINCING_SNR_DB
+        )
+        is_strong = is_loud and track.probability > thresholds.CONVINCING_CONFIDENCE
         if self.is_bare and band and not band.is_beside_centre:
             return False  # the receiver's DC offset
         # Any line gets a name, and an overdriven receiver makes its own noise look like keying.
@@ -125,10 +128,11 @@ class Watch:
         finding = self.evidence.finding
         return finding.label == NOISE or finding.confidence < thresholds.CONVINCING_CONFIDENCE
 
+    def weighed(self, look: Look, windows: np.ndarray, may_ask: bool) -> np.ndarray:
+        return self._opinion.weighed(look, windows, self.track.is_sure, may_ask)
+
     def add(self, look: Look, probabilities: np.ndarray, is_thorough: bool) -> None:
-        """With those of the look's windows. Unless `is_thorough`, there is time only for them."""
-        probabilities = self._opinion.weighed(look, probabilities, is_thorough)
-        probabilities = unless_noise(probabilities, look, self.evidence.card, self.track.is_sure)
+        """With those of the look's windows. Unless `is_thorough`, there is no time to measure."""
         on_samples, self._on_at_look = (
             self.track.on_samples - self._on_at_look,
             self.track.on_samples,
@@ -152,8 +156,8 @@ class Watch:
         )
         track.pause = min(facts.pause_seconds * self._rate, (facts.pause_cycles or 1e300) / width)
         is_noise_like = finding.label == NOISE or facts.has_cyclic_prefix
-        is_weak = finding.snr_db is not None and finding.snr_db < thresholds.WEAK_SNR_DB
-        cycles = thresholds.LONG_LOOK_CYCLES if is_noise_like or is_weak else thresholds.LOOK_CYCLES
+        is_long = is_noise_like or is_weak(finding.snr_db)
+        cycles = thresholds.LONG_LOOK_CYCLES if is_long else thresholds.LOOK_CYCLES
         cycle = 1 / min(width, track.band.width)
         # A label from a glimpse must not put the next look far off.
         soon = max(

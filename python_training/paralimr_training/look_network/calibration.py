@@ -8,8 +8,7 @@ from scipy import optimize, special
 from paralimr import Model, thresholds
 from paralimr.engines import Engine, open_engine
 from paralimr.recognition.evidence import probabilities_of
-from paralimr.recognition.look_features import features_of
-from paralimr.recognition.second_opinion import Weights, fused, in_order_of
+from paralimr.recognition.second_opinion import Weights, fused, needs_opinion, opinion_of
 from paralimr_training.progress import console, counted
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.looks import make_look
@@ -22,20 +21,22 @@ def fitted_weights(
     names = [name for name in CLASSES if name in model.card.classes] * per_class
     engine, classes = open_engine(model, "cpu"), model.card.classes
 
-    def opinions() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def opinions() -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         for look in (make_look(rng, name) for name in names):
-            logits = network.logits(features_of(look).reshape(1, 2, -1))[0]
             (windows,) = probabilities_of([look], engine, model.card)
-            yield windows, in_order_of(classes, CLASSES, special.softmax(logits))
+            is_asked = needs_opinion(look, windows, classes)
+            yield windows, opinion_of(look, network, classes, CLASSES) if is_asked else None
 
     seen = list(counted(opinions(), "calibrating", len(names), lambda _: 1))
     places = range(len(names)), [classes.index(name) for name in names]
 
     def beliefs(weights: Weights) -> np.ndarray:
+        weighed = (
+            own if opinion is None else fused(own, opinion, weights) for own, opinion in seen
+        )
         logs = [
-            np.log(fused(*each, weights) + thresholds.PROBABILITY_FLOOR).mean(axis=0)
-            * len(each[0]) ** weights.pooling
-            for each in seen
+            np.log(own + thresholds.PROBABILITY_FLOOR).mean(axis=0) * len(own) ** weights.pooling
+            for own in weighed
         ]
         return special.softmax(logs, axis=1)
 

@@ -1,6 +1,6 @@
 """One more stage for a model, from recordings, with its effect on every class measured."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -91,11 +91,12 @@ def teach(
     before, after = (
         network.logits(test.windows).argmax(dim=1).cpu() for network in (old.network, predictor)
     )
+    broad = {UNKNOWN, *(name for name in old.classes if card.facts_of(name).is_broad)}
     return Lesson(
         state,
         export_model(state, predictor, validation, card.tuning, provenance),
         _scores(classes, len(old.classes), footage, test.labels, before, after),
-        _objection(classes, len(old.classes), test.labels, before, after),
+        _objection(classes, len(old.classes), broad, test.labels, before, after),
     )
 
 
@@ -134,10 +135,12 @@ def _scores(
 def _objection(
     classes: Sequence[str],
     old_count: int,
+    broad: Container[str],
     labels: torch.Tensor,
     before: torch.Tensor,
     after: torch.Tensor,
 ) -> str | None:
+    """A new class is meant to take its own likeness out of the `broad` ones."""
     for label in range(old_count, len(classes)):
         name, mistakes = classes[label], after[(labels == label) & (after != label)]
         if len(mistakes) > (1 - MIN_NEW_ACCURACY) * (labels == label).sum():
@@ -152,8 +155,7 @@ def _objection(
         for rival in range(old_count):
             was_right = (labels == rival) & (before == rival)
             taken = (after[was_right] == label).sum().item() / max(1, int(was_right.sum()))
-            # A new class is meant to take its own likeness out of unknown.
-            if taken > MAX_TAKEN_SHARE and classes[rival] != UNKNOWN:
+            if taken > MAX_TAKEN_SHARE and classes[rival] not in broad:
                 return _too_alike(name, classes[rival], taken, classes[rival], name)
     return None
 

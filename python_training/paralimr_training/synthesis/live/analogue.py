@@ -16,8 +16,12 @@ def _depth(modulation: np.ndarray) -> np.ndarray:
 
 
 def am(rng: np.random.Generator, cycles: int) -> Emission:
-    depth = pick(rng, (rng.uniform(0.25, 1), rng.uniform(1, 4)), (6, 1))  # some overmodulate
-    sound = depth * audio.programme(rng, int(2 * cycles / WIDTH), WIDTH / 2)
+    length = int(2 * cycles / WIDTH)
+    if rng.random() < 0.15:  # a signal generator's noise, which may well overmodulate
+        sound = log_uniform(rng, 0.15, 2.5) * audio.flat_noise(rng, length, WIDTH / 2)
+    else:
+        depth = pick(rng, (rng.uniform(0.25, 1), rng.uniform(1, 3)), (9, 1))
+        sound = depth * audio.programme(rng, length, WIDTH / 2)
     return Emission((1 + sound).astype(np.complex64), WIDTH, _depth(sound))
 
 
@@ -38,7 +42,16 @@ def noise_like(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def fm(rng: np.random.Generator, cycles: int) -> Emission:
-    return pick(rng, (_mono_fm, _broadcast_fm, _video_fm), (6, 2.5, 1.5))(rng, cycles)
+    return pick(rng, (_mono_fm, _tone_fm, _broadcast_fm, _video_fm), (6, 1, 2.5, 1.5))(rng, cycles)
+
+
+def _tone_fm(rng: np.random.Generator, cycles: int) -> Emission:
+    """A test tone, from a service monitor's deviation to a broadcaster's."""
+    index = log_uniform(rng, 1.2, 80)
+    pitch = WIDTH / 2 / (1 + index)
+    time = np.arange(max(int(cycles / WIDTH), int(4 / pitch)))
+    phase = index * np.sin(2 * np.pi * (pitch * time + rng.random()))
+    return Emission(pulses.phasor(phase), WIDTH, np.ones(1))
 
 
 def _mono_fm(rng: np.random.Generator, cycles: int) -> Emission:

@@ -93,9 +93,15 @@ def music(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
     return _filtered(sound, top / 50, top, 5)
 
 
+def flat_noise(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
+    """As from a signal generator, at unit power."""
+    noise = _filtered(rng.standard_normal(length), 1e-7, top, log_uniform(rng, 10, 60))
+    return noise / noise.std()
+
+
 def hiss(rng: np.random.Generator, length: int, top: float) -> np.ndarray:
-    if rng.random() < 0.3:  # flat, as from a signal generator
-        return _filtered(rng.standard_normal(length), 1e-7, top, 20)
+    if rng.random() < 0.3:
+        return flat_noise(rng, length, top)
     coloured = _filtered(rng.standard_normal(length), top / 100, top * log_uniform(rng, 0.1, 3), 1)
     return _filtered(coloured, top * log_uniform(rng, 0.005, 0.15), top, rng.uniform(3, 12))
 

@@ -17,15 +17,18 @@ def payload(rng: np.random.Generator, count: int, order: int) -> np.ndarray:
     return symbols
 
 
-def framed(rng: np.random.Generator, count: int, order: int) -> tuple[np.ndarray, np.ndarray]:
-    """A preamble and a payload, and which symbols show the whole alphabet."""
+def framed(
+    rng: np.random.Generator, count: int, order: int, has_edges: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """A preamble and a payload, and which symbols show the whole alphabet. Unless the waveform
+    `has_edges`, a preamble is only a tone."""
     symbols, telling = payload(rng, count, order), np.ones(count, bool)
     if rng.random() < 0.45:
         length = min(int(rng.choice([8, 16, 32, 64, 128, 256])), int(0.6 * count))
         opposite = order // 2 if rng.random() < 0.5 else order - 1
         pattern = pick(rng, ([0, 1], [0, 0, 1, 1], [0] * 7 + [1], [0]), (6, 1, 1, 1))
         symbols[:length] = opposite * np.resize(pattern, length)
-        telling[:length] = order == 2 and len(pattern) > 1
+        telling[:length] = order == 2 and len(pattern) > 1 and has_edges
     return symbols, telling
 
 

@@ -141,4 +141,8 @@ def ook(rng: np.random.Generator, cycles: int) -> Emission:
 def carrier(rng: np.random.Generator, cycles: int) -> Emission:
     length = 4 * min(cycles, 350)  # a line is tuned to the length of its burst
     phase = log_uniform(rng, 0.001, 1.5) * wander(rng, length, rng.uniform(0.5, 3))
-    return Emission(pulses.phasor(phase), 0.25)
+    level = np.ones(length, np.float32)
+    if rng.random() < 0.25:  # a spur hums or ticks with the circuit that makes it
+        is_low = np.arange(length) / log_uniform(rng, 8, 300) % 1 < (duty := rng.uniform(0.03, 0.5))
+        level -= rng.uniform(0, 0.035) / duty**0.5 * is_low
+    return Emission(level * pulses.phasor(phase), 0.25)

@@ -8,7 +8,9 @@ from paralimr_training.synthesis.live.emission import Emission, low_passed, pick
 
 
 def ofdm(rng: np.random.Generator, cycles: int) -> Emission:
-    return pick(rng, (steady, packet, cell, _slice_of_a_cell), (4, 2, 3, 1))(rng, cycles)
+    return pick(rng, (steady, packet, cell, _slice_of_a_cell, _uplink), (4, 2.5, 3, 1, 0.6))(
+        rng, cycles
+    )
 
 
 def _data(rng: np.random.Generator, *dimensions: int) -> np.ndarray:
@@ -70,6 +72,18 @@ def cell(rng: np.random.Generator, cycles: int) -> Emission:
     used = used.reshape(-1, 12 * blocks)
     samples, width, _ = _sent(used * _data(rng, *used.shape), 1 / 14)
     return Emission(low_passed(samples, 0.53 * width, 30), width)
+
+
+def _uplink(rng: np.random.Generator, cycles: int) -> Emission:
+    """A handset spreads its data over the subcarriers, and sends pilots of even level between."""
+    count = 12 * int(rng.integers(2, 26))
+    values = fft.fft(_data(rng, cycles // count + 4, count), norm="ortho")
+    places = np.arange(count)
+    pilot = pulses.phasor(np.pi * rng.integers(1, count) * places * (places + 1) / (count - 1))
+    values[rng.integers(3) :: pick(rng, (3, 7), (1, 1))] = (
+        np.sqrt(np.mean(abs(values) ** 2)) * pilot
+    )
+    return _sent(values, 1 / 14)
 
 
 def _slice_of_a_cell(rng: np.random.Generator, cycles: int) -> Emission:

@@ -20,12 +20,21 @@ def resampled(
         delay = echo_cycle * log_uniform(rng, 0.05, 1.5)
         gain = log_uniform(rng, 0.05, 0.6) / (1 + 2 * delay / echo_cycle)
         response += gain * pulses.phasor(2 * np.pi * (rng.random() - frequencies * delay))
+    if rng.random() < 0.12:
+        response = _scattered(rng, response, frequencies * echo_cycle)
     bins *= response
     new_size = fft.next_fast_len(max(16, round(size * ratio)))
     half = min(size, new_size) // 2
     new_bins = np.zeros(new_size, np.complex64)
     new_bins[:half], new_bins[-half:] = bins[:half], bins[-half:]
     return fft.ifft(new_bins)[: max(16, len(samples) * new_size // size)]
+
+
+def _scattered(rng: np.random.Generator, direct: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A town's or the ionosphere's many paths, which cut deep notches at `places` in the band."""
+    delays = log_uniform(rng, 0.2, 6) * rng.random(rng.integers(2, 8))
+    gains = log_uniform(rng, 0.2, 1.2) * pulses.white_noise(rng, len(delays)) / len(delays) ** 0.5
+    return direct + gains @ pulses.phasor(-2 * np.pi * np.outer(delays, places))
 
 
 def transmitter_faults(rng: np.random.Generator, samples: np.ndarray, cycles: float) -> np.ndarray:
@@ -93,6 +102,11 @@ def levelled(rng: np.random.Generator, samples: np.ndarray, cycle: float) -> np.
     return samples * gains.astype(np.float32)
 
 
+def with_gain_step(rng: np.random.Generator, samples: np.ndarray) -> np.ndarray:
+    is_after = np.arange(len(samples)) >= rng.integers(len(samples))
+    return np.where(is_after, np.float32(log_uniform(rng, 0.4, 2.5)) * samples, samples)
+
+
 def with_impulses(rng: np.random.Generator, samples: np.ndarray, level: float) -> np.ndarray:
     """Clicks and short crashes of interference."""
     samples = samples.copy()
@@ -105,9 +119,8 @@ def with_impulses(rng: np.random.Generator, samples: np.ndarray, level: float) -
 def digitised(rng: np.random.Generator, samples: np.ndarray, full_scale: float) -> np.ndarray:
     """A direct-conversion receiver: I/Q imbalance, a DC spike, clipping and 8-bit samples."""
     if rng.random() < 0.3:
-        samples = (
-            samples + np.complex64(rng.normal(0, 0.03) + 1j * rng.normal(0, 0.03)) * samples.conj()
-        )
+        image = log_uniform(rng, 0.015, 0.12) * pulses.white_noise(rng, 1)
+        samples = samples + image * samples.conj()
     if rng.random() < 0.4:
         spike = np.complex64(full_scale * log_uniform(rng, 0.01, 3) * np.exp(7j * rng.random()))
         samples = samples + spike

@@ -118,6 +118,8 @@ def received(rng: np.random.Generator, emission: Emission, width: float, snr_db:
         samples = receiver.filtered(rng, samples, passband)
     if rng.random() < (0.4 if is_audio else 0.05):
         samples = receiver.levelled(rng, samples, 1 / width)
+    if rng.random() < 0.05:
+        samples = receiver.with_gain_step(rng, samples)
     if is_audio:
         samples = samples.real.astype(np.complex64)
     else:

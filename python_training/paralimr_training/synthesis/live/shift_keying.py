@@ -7,6 +7,9 @@ from paralimr_training.synthesis.live import bits
 from paralimr_training.synthesis.live.digital import SPS
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick
 
+WIDE_INDEX = 2.5
+"""Beyond it, smoothing saves little bandwidth, so few transmitters bother."""
+
 
 def _shift_keyed(
     rng: np.random.Generator, cycles: int, order: int, index: float, smooth_share: float
@@ -14,12 +17,13 @@ def _shift_keyed(
     """FSK whose neighbouring tones are `index` symbol rates apart."""
     width = 0.6 + index * (order - 1)
     count, sps = max(min(12 * order, 64), int(cycles / width)), max(SPS, int(5 * width))
-    symbols, telling = bits.framed(rng, count, order)
+    is_smooth = rng.random() < smooth_share * min(1, WIDE_INDEX / index)
+    symbols, telling = bits.framed(rng, count, order, not is_smooth or index < WIDE_INDEX)
     if order == 2 and rng.random() < 0.15:
         symbols, telling = bits.manchester(symbols)[:count], np.repeat(telling, 2)[:count]
     levels = (symbols - (order - 1) / 2).astype(np.float32)
     times = pulses.pulse_times(sps, 8)
-    if rng.random() >= smooth_share:
+    if not is_smooth:
         tones = np.repeat(levels, sps)
     else:
         if rng.random() < (0.5 if order == 4 else 0.1):

@@ -5,6 +5,7 @@ The kinds in benchmarks/outsiders.py are left out on purpose, to measure how wel
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy import signal
 
 from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live.emission import (
@@ -12,13 +13,15 @@ from paralimr_training.synthesis.live.emission import (
     log_uniform,
     low_passed,
     pick,
+    wander,
 )
 
 WIDTH = 0.2
 
 
 def stranger(rng: np.random.Generator, cycles: int) -> Emission:
-    return pick(rng, (_frequency_curves, _waveform_alphabet), (3, 2))(rng, cycles)
+    kinds = _frequency_curves, _waveform_alphabet, _ringing, _scattered_points
+    return pick(rng, kinds, (3, 3, 1.5, 1))(rng, cycles)
 
 
 def _sequence(rng: np.random.Generator, alphabet: np.ndarray, cycles: int) -> np.ndarray:
@@ -35,7 +38,10 @@ def _frequency_curves(rng: np.random.Generator, cycles: int) -> Emission:
     if rng.random() < 0.4:  # folded back into the band
         curves = curves % (np.ptp(curves) * rng.uniform(0.4, 0.9))
     steps = _sequence(rng, (curves - curves.mean()) / np.ptp(curves), cycles)
-    return Emission(pulses.frequency_modulate(2 * np.pi * WIDTH * steps), 0.8 * WIDTH)
+    samples = pulses.frequency_modulate(2 * np.pi * WIDTH * steps)
+    if rng.random() < 0.3:  # and its level follows a curve of its own
+        samples *= np.resize(np.exp(0.5 * wander(rng, length, rng.uniform(1, 4))), len(samples))
+    return Emission(samples, 0.8 * WIDTH)
 
 
 def _waveform_alphabet(rng: np.random.Generator, cycles: int) -> Emission:
@@ -44,3 +50,22 @@ def _waveform_alphabet(rng: np.random.Generator, cycles: int) -> Emission:
     alphabet = pulses.white_noise(rng, rng.integers(1, 3), length)
     samples = low_passed(_sequence(rng, alphabet, cycles), WIDTH / 2, 8)
     return Emission(samples, WIDTH)
+
+
+def _ringing(rng: np.random.Generator, cycles: int) -> Emission:
+    """Kicks that die away, as a switching supply's or an engine's do."""
+    period = log_uniform(rng, 5, 60) / WIDTH
+    count, jitter = max(4, int(cycles / WIDTH / period)), rng.uniform(0, 0.3) * rng.integers(2)
+    places = np.cumsum(period * np.exp(jitter * rng.standard_normal(count))).astype(int)
+    kicks = np.zeros(places[-1] + int(period), np.complex64)
+    levels = np.exp(rng.uniform(0, 0.6) * rng.standard_normal(count))
+    kicks[places] = levels * pulses.phasor(2 * np.pi * rng.random() * np.arange(count))
+    ring = signal.lfilter([1], [1, -np.exp(-WIDTH / rng.uniform(0.3, 1.5))], kicks)
+    return Emission(low_passed(ring, 2 * WIDTH, 4), 0.5 * WIDTH)
+
+
+def _scattered_points(rng: np.random.Generator, cycles: int) -> Emission:
+    """Pulses from a constellation that has no symmetry."""
+    points, sps = pulses.white_noise(rng, pick(rng, (3, 5, 6, 7), (1, 1, 1, 1))), round(1 / WIDTH)
+    pulse = pulses.root_raised_cosine(pulses.pulse_times(sps, 12), rng.uniform(0.2, 0.8))
+    return Emission(pulses.shape(rng.choice(points - points.mean(), cycles), pulse, sps), WIDTH)
