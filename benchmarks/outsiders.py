@@ -13,7 +13,7 @@ def _repeated(period, oversampling=4):
 
 
 def huffman_code(rng):
-    """A radar code whose polynomial's roots lie on two circles, so its level and phase both vary."""
+    """A radar code whose polynomial has its roots on two circles. Its level and phase both vary."""
     count = rng.integers(12, 32)
     radii = 1.1 ** rng.choice([-1.0, 1.0], count)
     return _repeated(np.poly(radii * np.exp(2j * np.pi * np.arange(count) / count)))
@@ -28,7 +28,7 @@ def multisine(rng):
 
 
 def whistlers(rng):
-    """Lightning heard through the magnetosphere: a tone that falls as the inverse square of time."""
+    """Lightning through the magnetosphere: a tone that falls as the inverse square of time."""
     times = np.linspace(1, rng.uniform(2, 4), rng.integers(300, 1500))
     frequencies = np.resize(times**-2, LENGTH)
     return np.exp(0.5j * np.pi * np.cumsum(frequencies - frequencies.mean()))

@@ -35,7 +35,7 @@ templates:
         ${gui_hint() % win}
 
 documentation: |-
-    Shows the present label, its confidence, and the latest changes of label.
+    Shows the latest signal's label and confidence, in grey between bursts, and the labels before it.
 
     Input:
       verdicts: from a Modulation Classifier, or from `paralimr serve --pmt` through a ZMQ SUB Message Source.

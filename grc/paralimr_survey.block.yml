@@ -56,6 +56,9 @@ outputs:
 -   domain: message
     id: bursts
     optional: true
+-   domain: message
+    id: coverage
+    optional: true
 
 asserts:
 - ${ len(model) > 0 }
@@ -85,9 +88,10 @@ documentation: |-
       Complex samples at any gain. A radio's rx_rate, rx_freq and rx_time tags are followed.
       model: a message with a name or path switches to that model while running.
 
-    Output (both optional):
+    Output (all optional):
       transmissions: a dictionary when each is named (state "open") and when it ends ("closed").
       bursts: each one's own samples, centred and at a low rate, as PDUs.
+      coverage: which stretches were surveyed and which skipped, for the logger and the waterfall.
 
     Parameters:
       Model: live, or a .pt file.

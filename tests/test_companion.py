@@ -26,7 +26,7 @@ application = Qt.QApplication([])
 graph = runpy.run_path(sys.argv[1])["playground"]()
 panel = graph.display.widget()
 graph.start()
-for number, name in enumerate(["BPSK", "QPSK", "16QAM", "2FSK", "GMSK", "FM", "noise"]):
+for number, name in enumerate(["BPSK", "QPSK", "16QAM", "2FSK", "GMSK", "FM"]):
     graph.set_sent(number)
     graph.set_offset(10 * number - 30)
     deadline = time.monotonic() + 20
@@ -34,6 +34,11 @@ for number, name in enumerate(["BPSK", "QPSK", "16QAM", "2FSK", "GMSK", "FM", "n
         application.processEvents()
         time.sleep(0.02)
     print(panel.label.text(), panel.history.topLevelItem(0).text(1), panel.confidence.value() > 0)
+graph.set_sent(6)
+while panel.label.isEnabled() and time.monotonic() < deadline + 20:
+    application.processEvents()
+    time.sleep(0.02)
+print(panel.label.text() != "noise", panel.details.text()[:5])
 graph.stop()
 graph.wait()
 """
@@ -80,8 +85,8 @@ def test_the_playground_shows_what_is_chosen(tmp_path):
     program = compile_flowgraph(EXAMPLES / "playground.grc", tmp_path)
     environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "HOME": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", PLAYING, program], env=environment)
-    names = ["BPSK", "QPSK", "16QAM", "2FSK", "GMSK", "FM", "noise"]
-    assert output.decode().splitlines()[-7:] == [f"{name} {name} True" for name in names]
+    names = ["BPSK", "QPSK", "16QAM", "2FSK", "GMSK", "FM"]
+    assert output.decode().splitlines()[-7:] == [*(f"{n} {n} True" for n in names), "True quiet"]
 
 
 def test_only_fm_reaches_its_demodulator(tmp_path):

@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from paralimr.coverage import LISTENING, OVERLOADED, Coverage
 from paralimr.dsp.band import Band
 from paralimr.listener import Listener
+from paralimr.measurement.protocols import protocol_of, protocol_table
 from paralimr.measurement.units import at_rate
 from paralimr.model_file import DEFAULT_MODEL, Model
 from paralimr.search_band import SearchBand, checked_band, search_limits
 from paralimr.stream import Settings
 from paralimr.transmission import Burst, Transmission
+
+COVERAGE_SECONDS = 0.25
 
 
 class Surveyor(Listener[Transmission]):
@@ -30,6 +34,7 @@ class Surveyor(Listener[Transmission]):
         is_real: whether the samples are real, so that only positive offsets are searched.
         min_snr_db: leave out weaker transmissions.
         on_burst: called with each transmission's own tuned samples.
+        on_coverage: called with each stretch that is surveyed or skipped, if the rate is known.
         details: whether each transmission comes with its `Details`.
         device, engine: for the classifier, as `Recognizer` takes them.
     """
@@ -44,6 +49,7 @@ class Surveyor(Listener[Transmission]):
         is_real: bool = False,
         min_snr_db: float | None = None,
         on_burst: Callable[[Burst], None] | None = None,
+        on_coverage: Callable[[Coverage], None] | None = None,
         details: bool = False,
         device: str = "auto",
         engine: str = "auto",
@@ -60,7 +66,8 @@ class Surveyor(Listener[Transmission]):
             min_snr_db=min_snr_db,
             gives_details=details,
         )
-        self.on_burst = on_burst
+        self.on_burst, self.on_coverage = on_burst, on_coverage
+        self._protocols = protocol_table()
         self.skip_to(0)
 
     @property
@@ -82,27 +89,40 @@ class Surveyor(Listener[Transmission]):
         return self._setup.dropped_tracks
 
     def skip(self, count: int) -> tuple[list[Transmission], int]:
+        self._cover(LISTENING)
         start, self.position = self.position, self.position + count
+        self._cover(OVERLOADED)
         return self._in_real_units(self._survey.skip(count)), start
 
     def skip_to(self, position: int) -> None:
         from paralimr.survey import Survey
 
         limits = self._limits(Settings(self.sample_rate, self.frequency))
-        self.position = position
+        self.position = self._covered = position
         self._survey: Survey = Survey(self._setup, limits, self.sample_rate, position)
 
     def take_over(self, other: Any) -> list[Transmission]:
         found = super().take_over(other)
         self._setup.ids, self._setup.dropped_tracks = other._setup.ids, other.dropped_tracks
-        self.on_burst = other.on_burst
+        self.on_burst, self.on_coverage = other.on_burst, other.on_coverage
         return found
 
     def _pushed(self, samples: np.ndarray) -> list[Transmission]:
+        if self.position - self._covered >= COVERAGE_SECONDS * self.sample_rate:
+            self._cover(LISTENING)
         return self._in_real_units(self._survey.push(samples))
 
     def _flushed(self) -> list[Transmission]:
+        self._cover(LISTENING)
         return self._in_real_units(self._survey.flush())
+
+    def _cover(self, state: str) -> None:
+        start, self._covered, rate = self._covered, self.position, self.sample_rate
+        if self.on_coverage and rate and (count := self.position - start):
+            time = self._clock.time_at(start) or 0.0
+            self.on_coverage(
+                Coverage(state, start, count, time, count / rate, rate, self.frequency)
+            )
 
     def _check(self, settings: Settings) -> None:
         self._limits(settings)
@@ -127,12 +147,14 @@ class Surveyor(Listener[Transmission]):
         if not rate:
             return found
         offset = rate * sum(found.band) / 2
-        return found._replace(
+        found = found._replace(
             frequency_offset=offset,
             frequency=None if self.frequency is None else self.frequency + offset,
             bandwidth=rate * (found.band[1] - found.band[0]),
             time=self._clock.time_at(found.sample_start),
+            duration=found.sample_count / rate,
         )
+        return found._replace(protocol=protocol_of(found, self._protocols))
 
     def _with_settings(self, burst: Burst) -> Burst:
         if not (rate := self.sample_rate):

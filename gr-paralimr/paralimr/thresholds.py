@@ -351,7 +351,7 @@ to within this share of their spacing."""
 STEP_SPAN, STEP_RATE_RATIOS = 0.33, (0.6, 3.0)
 """Steps are sought over this share of a rough symbol, at rates within these ratios of its own."""
 SQUARED_LINE_PARTS = 1, 4
-"""They are sought in whole bursts, and then in shorter parts, which an unsteady carrier smears less."""
+"""They are sought in whole bursts, then in parts, which an unsteady carrier smears less."""
 MINIMUM_SHIFT_TOLERANCE = 0.12
 """GMSK's index is within this share of a half, and so is the spacing of those lines of its rate."""
 MIN_STEPS = 12
@@ -386,3 +386,14 @@ TIMED_BURSTS, PERIOD_TOLERANCE, REGULAR_SHARE = 32, 0.1, 0.7
 CLIPPED_SHARE, CLIPPED_COUNT, NEAR_PEAK_SHARE = 1e-3, 5, 0.05
 """Clipping puts this share of the values at one limit, at least this many, and more than lie within
 this share below it."""
+
+# Emitters
+
+EMITTER_CENTRE_SHARE, TUNING_ERROR = 0.3, 1e-6
+"""One emitter's centres lie within this share of its bandwidth, which parts neighbours on a channel
+grid, or within this share of the radio frequency, as a receiver's crystal wanders in a night."""
+EMITTER_WIDTH_RATIO, SPEECH_WIDTH_RATIO = 2.0, 8.0
+"""Its bandwidths are within this ratio. Those of speech depend on what is said."""
+STRAY_SHARE, SURE_EMITTER_CONFIDENCE = 0.1, 0.85
+"""Transmissions under another label, in an emitter's place and this much rarer, are mistakes of its
+own. So are any of its family, where either label is less sure than this on average."""

@@ -24,6 +24,9 @@ class Transmission(NamedTuple):
     bandwidth: float | None = None
     snr_db: float | None = None
     time: float | None = None
+    duration: float | None = None
+    """In seconds."""
+    protocol: str | None = None
     family: str | None = None
     family_confidence: float | None = None
     runner_up: str | None = None

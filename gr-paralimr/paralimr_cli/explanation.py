@@ -28,6 +28,8 @@ _WORDED: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 def figure_rows(found: Transmission, sample_rate: float) -> list[tuple[str, str]]:
     rows = [("label", f"{found.label}, {found.confidence:.0%}")]
+    if found.protocol:
+        rows.append(("protocol", found.protocol))
     if found.family:
         sure = f", {found.family_confidence:.0%}" if found.family_confidence else ""
         rows.append(("family", found.family + sure))

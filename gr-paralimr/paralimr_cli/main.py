@@ -18,6 +18,7 @@ from paralimr_cli.info import info
 from paralimr_cli.inspect import inspect
 from paralimr_cli.learn import learn
 from paralimr_cli.look_network import look_network
+from paralimr_cli.report import report
 from paralimr_cli.serve import serve
 from paralimr_cli.study import study
 from paralimr_cli.survey import survey
@@ -26,7 +27,7 @@ from paralimr_cli.train import train
 
 @click.group(
     commands=[
-        *(survey, inspect, classify, learn, serve, companion, doctor),
+        *(survey, report, inspect, classify, learn, serve, companion, doctor),
         *(generate, dataset, train, detector, look_network, evaluate, study, info),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

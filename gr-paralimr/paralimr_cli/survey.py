@@ -3,11 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
-from paralimr import ParalimrError, Surveyor, Transmission, load_model
+from paralimr import UNKNOWN, ParalimrError, Surveyor, Transmission, load_model
+from paralimr.log.logbook import DEFAULT_MEGABYTES, Logbook, checked_log
 from paralimr.recordings import Recording, open_recording
 from paralimr.recordings.extracts import Extracts
 from paralimr.recordings.folders import recordings_in, stem_of
@@ -16,6 +18,7 @@ from paralimr.search_band import TypedBand
 from paralimr.thresholds import MAX_TRACKS
 from paralimr_cli import options
 from paralimr_cli.outputs import listening
+from paralimr_cli.survey_log import logging
 from paralimr_cli.survey_table import SurveyTable
 
 
@@ -31,6 +34,21 @@ from paralimr_cli.survey_table import SurveyTable
 @options.annotate
 @options.plot
 @click.option("--extract", type=options.PATH, metavar="DIR", help="Save each one as narrow SigMF.")
+@click.option("--log", type=options.PATH, metavar="FILE", help="Add them to this SQLite log.")
+@click.option(
+    "--keep",
+    default=UNKNOWN,
+    show_default=True,
+    metavar="LABELS",
+    help="Whose samples are saved beside the log: labels with commas, or all.",
+)
+@click.option(
+    "--max-megabytes",
+    type=float,
+    default=DEFAULT_MEGABYTES,
+    show_default=True,
+    help="For all those samples; 0 saves none.",
+)
 @options.device
 def survey(
     names: tuple[str, ...],
@@ -44,6 +62,9 @@ def survey(
     annotate: Path | None,
     plot: Path | None,
     extract: Path | None,
+    log: Path | None,
+    keep: str,
+    max_megabytes: float,
     device: str,
 ) -> None:
     """List every transmission in recordings, folders of them, or - for standard input.
@@ -51,6 +72,7 @@ def survey(
     With several recordings, --annotate and --plot name folders.
     """
     model, stems = load_model(model_name), _stems(names)
+    log = log and checked_log(log, max_megabytes)
     is_many = list(stems) != list(names[:1])
     table, failures = SurveyTable(model.card.classes, is_many), 0
     for name, stem in stems.items():
@@ -73,11 +95,14 @@ def survey(
                 _inside(path, stem + ending) if path and is_many else path
                 for path, ending in ((annotate, META), (plot, ".png"))
             ]
-            for found in _surveyed(recording, surveyor, ["survey", searched], *outputs):
-                if as_json:
-                    click.echo(json.dumps({"recording": name, **found.as_dict()}))
-                else:
-                    table.add(found, recording.sample_rate, name, recording.is_pipe)
+            search = ["survey", searched]
+            book = log and logging(log, recording, surveyor, (search, min_snr), keep, max_megabytes)
+            with book or nullcontext() as logbook:
+                for found in _surveyed(recording, surveyor, logbook, search, *outputs):
+                    if as_json:
+                        click.echo(json.dumps({"recording": name, **found.as_dict()}))
+                    else:
+                        table.add(found, recording.sample_rate, name, recording.is_pipe)
         except ParalimrError as error:  # one bad file among many should not lose the rest
             if not is_many:
                 raise
@@ -113,6 +138,7 @@ def _inside(folder: Path, name: str) -> Path:
 def _surveyed(
     recording: Recording,
     surveyor: Surveyor,
+    logbook: Logbook | None,
     search: object,
     annotate: Path | None,
     plot: Path | None,
@@ -120,6 +146,8 @@ def _surveyed(
     """Each transmission as it ends. The annotations and the picture are written after the last."""
     with listening(recording, surveyor, search, annotate, plot) as (transmissions, marked):
         for found in transmissions:
+            if logbook:
+                logbook.add(found)
             if found.state == "closed":
                 marked += [found] if annotate or plot else []
                 yield found

@@ -9,7 +9,7 @@ from paralimr.units import format_hertz
 
 MAX_SORTED_ROWS = 10_000
 """Rows come as transmissions end. A file's are put in order of their start, this many at a time."""
-_LAYOUT = "{:>5}  {:>10}  {:>10}  {:>14}  {:>9}  {:{width}}  {:>10}  {:>6}  {:>11}  {}"
+_LAYOUT = "{:>5}  {:>10}  {:>10}  {:>14}  {:>9}  {:{width}}  {:>10}  {:>6}  {:>11}  {:14}  {}"
 
 
 class SurveyTable:
@@ -36,14 +36,22 @@ class SurveyTable:
             if heading != self._heading:
                 self._heading = heading
                 self._print(
-                    "id", *heading, "label", "confidence", "SNR", "symbol rate", "recording"
+                    "id",
+                    *heading,
+                    "label",
+                    "confidence",
+                    "SNR",
+                    "symbol rate",
+                    "protocol",
+                    "recording",
                 )
             self._counts[found.label] += 1
             snr = "" if found.snr_db is None else f"{round(found.snr_db)} dB"
             sure = f"{found.confidence:.0%}"
             baud = format_hertz(found.symbol_rate, 4, "Bd") if found.symbol_rate else ""
             shown = click.format_filename(name)
-            self._print(str(found.id), *_place(found, rate), found.label, sure, snr, baud, shown)
+            figures = sure, snr, baud, found.protocol or ""
+            self._print(str(found.id), *_place(found, rate), found.label, *figures, shown)
 
     def print_summary(self) -> None:
         total = self._counts.total()

@@ -9,7 +9,7 @@ from gnuradio import gr
 from gnuradio.paralimr import messages
 from gnuradio.paralimr.lifetime import keep_alive
 
-from paralimr import ParalimrError, Verdict
+from paralimr import NOISE, ParalimrError, Verdict
 
 MAX_HISTORY = 1000
 
@@ -19,7 +19,7 @@ class display(gr.basic_block):
 
     Args:
         title: shown above the label.
-        history: how many changes of label to list.
+        history: how many changes of signal to list.
     """
 
     def __init__(self, title: str = "", history: int = 8) -> None:
@@ -29,8 +29,12 @@ class display(gr.basic_block):
 
         self._changes: deque[Verdict] = deque(maxlen=history)
         self._latest: Verdict | None = None
+        """Of a signal."""
+        self._is_quiet = False
         # The panel asks on Qt's own thread, so a flood of verdicts cannot flood its event queue.
-        self._panel = VerdictPanel(title, history, lambda: (self._latest, list(self._changes)))
+        self._panel = VerdictPanel(
+            title, history, lambda: (self._latest, self._is_quiet, list(self._changes))
+        )
         gr.basic_block.__init__(self, "paralimr_display", None, None)
         keep_alive(self)
         self.message_port_register_in(messages.VERDICTS_PORT)
@@ -48,6 +52,9 @@ class display(gr.basic_block):
             if not isinstance(verdict.label, str) or not math.isfinite(sum(numbers)):
                 return
         except (TypeError, ValueError):  # `serve` also publishes events
+            return
+        self._is_quiet = verdict.label == NOISE
+        if self._is_quiet:
             return
         if self._latest is None or verdict.label != self._latest.label:
             self._changes.appendleft(verdict)

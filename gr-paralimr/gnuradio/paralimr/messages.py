@@ -17,6 +17,7 @@ MODULATION_SETUP = pmt.intern(SETUP_KEY)
 VERDICTS_PORT = pmt.intern("verdicts")
 TRANSMISSIONS_PORT = pmt.intern("transmissions")
 BURSTS_PORT = pmt.intern("bursts")
+COVERAGE_PORT = pmt.intern("coverage")
 MODEL_PORT = pmt.intern("model")
 SOURCE_ID = pmt.intern("paralimr")
 WORK_DONE = -1

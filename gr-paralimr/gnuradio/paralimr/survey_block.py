@@ -14,6 +14,7 @@ from gnuradio.paralimr.tagged_input import Part
 from gnuradio.paralimr.worker import Outcome
 
 from paralimr import Surveyor, Transmission
+from paralimr.coverage import Coverage
 from paralimr.model_file import DEFAULT_MODEL
 from paralimr.transmission import Burst
 
@@ -54,7 +55,8 @@ class survey(ListeningBlock):
 
         end = StreamEnd()
         announcer = _Announcer(make_surveyor(model), make_surveyor, overload, end)
-        super().__init__("survey", announcer, end, ["transmissions", "bursts"], has_output=False)
+        ports = ["transmissions", "bursts", "coverage"]
+        super().__init__("survey", announcer, end, ports, has_output=False)
 
     def dropped_tracks(self) -> int:
         """How many signals were dropped, the weakest first, as too many were on at once."""
@@ -72,18 +74,24 @@ class _Announcer(Feeder):
         super().__init__("survey", surveyor, make_surveyor, overload, end)
         self.message_port_register_out(messages.TRANSMISSIONS_PORT)
         self.message_port_register_out(messages.BURSTS_PORT)
+        self.message_port_register_out(messages.COVERAGE_PORT)
 
     def _begin_run(self) -> None:
         super()._begin_run()
         self._bursts: deque[Burst] = deque()
+        self._stretches: deque[Coverage] = deque()
 
     def _hold(self, part: Part) -> None:
         # Cutting out every signal costs time, so it is done only for a port that is connected.
         is_heard = not pmt.is_null(self.message_subscribers(messages.BURSTS_PORT))
         if isinstance(surveyor := self.worker.listener, Surveyor):
             surveyor.on_burst = self._bursts.append if is_heard else None
+            surveyor.on_coverage = self._stretches.append
 
     def _release(self, output: np.ndarray) -> int:
+        while self._stretches:
+            stretch = self._stretches.popleft().as_dict()
+            self.message_port_pub(messages.COVERAGE_PORT, messages.dictionary_of(stretch))
         while self._bursts:
             burst = self._bursts.popleft()
             samples = pmt.init_c32vector(len(burst.samples), burst.samples)

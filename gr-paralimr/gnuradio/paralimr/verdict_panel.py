@@ -4,19 +4,26 @@ from collections.abc import Callable
 
 from PyQt5 import QtCore, QtWidgets
 
-from paralimr import ParalimrError, Verdict
+from paralimr import NOISE, ParalimrError, Verdict
 from paralimr.units import format_hertz
 
 REFRESH_MILLISECONDS = 100
 COLUMNS = ("Since", "Label", "Confidence", "Signal")
 
 
+def require_application(block: str) -> None:
+    if QtWidgets.QApplication.instance() is None:  # Qt would abort the process
+        raise ParalimrError(f"the {block} needs a QApplication: choose QT GUI in Options")
+
+
 class VerdictPanel(QtWidgets.QGroupBox):
     def __init__(
-        self, title: str, history: int, read: Callable[[], tuple[Verdict | None, list[Verdict]]]
+        self,
+        title: str,
+        history: int,
+        read: Callable[[], tuple[Verdict | None, bool, list[Verdict]]],
     ) -> None:
-        if QtWidgets.QApplication.instance() is None:  # Qt would abort the process
-            raise ParalimrError("the display needs a QApplication: choose QT GUI in Options")
+        require_application("display")
         super().__init__(title.replace("&", "&&"))
         self._read, self._listed = read, list[Verdict]()
         self.label, self.details = QtWidgets.QLabel("…"), QtWidgets.QLabel()
@@ -44,11 +51,15 @@ class VerdictPanel(QtWidgets.QGroupBox):
         timer.start(REFRESH_MILLISECONDS)
 
     def refresh(self) -> None:
-        latest, changes = self._read()
+        latest, is_quiet, changes = self._read()
+        for part in (self.label, self.confidence):
+            part.setEnabled(not is_quiet)  # which greys it
         if latest:
             self.label.setText(latest.label)
             self.confidence.setValue(round(100 * latest.confidence))
-            self.details.setText(_signal(latest))
+            self.details.setText("quiet now; it was " * is_quiet + _signal(latest))
+        elif is_quiet:
+            self.label.setText(NOISE)
         if changes != self._listed:
             self._listed = changes
             self.history.clear()

@@ -1,16 +1,13 @@
 """Results as rows: for programs, for spreadsheets and for reading."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from paralimr.spreadsheet import csv_text
 from paralimr_training.reports.results import Entry, Results, mean_and_deviation
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _accuracy_rows(entry: Entry) -> Iterator[dict[str, Any]]:
@@ -54,16 +51,7 @@ def as_json(results: Results) -> str:
 
 def as_csv(results: Results) -> str:
     rows = [row for entry in results.entries for row in _accuracy_rows(entry)]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows(map(_kept_as_text, row.values()) for row in rows)
-    return text.getvalue()
-
-
-def _kept_as_text(cell: object) -> object:
-    """A spreadsheet would run a label that looks like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    return csv_text([rows[0], *(row.values() for row in rows)])
 
 
 def _percent(values: np.ndarray) -> str:

@@ -1,0 +1,1 @@
+"""A log of transmissions in SQLite: writing it, and reading who was heard."""

@@ -1,0 +1,127 @@
+"""Which transmissions come from one emitter: those alike in place, label and symbol rate."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from paralimr import thresholds
+from paralimr.labels import UNKNOWN
+from paralimr.log.places import is_same_place, reach
+from paralimr.log.reading import Heard, Sort
+
+WIDTH_STEPS, PLACE_STEPS, RATE_STEPS = 2, 3, 50
+"""Rows are first pooled in cells: so many to an octave of bandwidth, to an emitter's reach, and to
+a factor of e in symbol rate. A million rows then leave only thousands to compare."""
+SHELF_RATIO = 8
+"""Groups are shelved by reach, in steps of this ratio, so that only neighbours are compared."""
+
+
+class _Group(NamedTuple):
+    sort: Sort
+    size: int
+    frequency: float
+    bandwidth: float
+    symbol_rate: float
+    """NaN if none of them has one, which is unlike no other."""
+    confidence: float
+
+
+def emitter_numbers(heard: Heard) -> tuple[np.ndarray, np.ndarray]:
+    """For each row its emitter, and whether it is one of those that give the emitter its label."""
+    cells = _cells(heard)
+    alike = _gathered(_groups(heard, cells), _is_same_signal)[cells]
+    groups = _groups(heard, alike)
+    emitters = _gathered(groups, _is_stray_of)
+    sizes = np.array([group.size for group in groups])
+    leaders = np.zeros(emitters.max() + 1, int)
+    order = sizes.argsort(kind="stable")
+    leaders[emitters[order]] = order
+    return emitters[alike], leaders[emitters[alike]] == alike
+
+
+def means(values: np.ndarray, numbers: np.ndarray, count: int) -> np.ndarray:
+    """For each number, of those values that are known. NaN if none is."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        totals = np.bincount(numbers, np.where(known, values, 0), count)
+        return totals / np.bincount(numbers, known, count)
+
+
+def _cells(heard: Heard) -> np.ndarray:
+    rows = heard.rows
+    tuning = thresholds.TUNING_ERROR * np.abs(rows["frequency"])
+    reaches = np.maximum(thresholds.EMITTER_CENTRE_SHARE * rows["bandwidth"], tuning)
+    widths = np.round(WIDTH_STEPS * np.log2(reaches))
+    places = np.round(PLACE_STEPS * rows["frequency"] / 2 ** (widths / WIDTH_STEPS))
+    rates = np.nan_to_num(np.round(RATE_STEPS * np.log(rows["symbol_rate"])), nan=-500)
+    shapes = (heard.sort_numbers * 1e3 + widths) * 1e4 + rates
+    shapes = np.unique(shapes, return_inverse=True)[1].astype(np.int64)
+    return np.unique((shapes << 36) + places.astype(np.int64), return_inverse=True)[1]
+
+
+def _groups(heard: Heard, numbers: np.ndarray) -> list[_Group]:
+    sizes = np.bincount(numbers)
+    sorts = np.empty(len(sizes), int)
+    sorts[numbers] = heard.sort_numbers
+    figures = (means(heard.rows[name], numbers, len(sizes)).tolist() for name in _Group._fields[2:])
+    return list(map(_Group, map(heard.sorts.__getitem__, sorts), sizes.tolist(), *figures))
+
+
+def _gathered(groups: Sequence[_Group], joins: Callable[[_Group, _Group], bool]) -> np.ndarray:
+    """From the largest down, each joins the nearest that leads others, or else leads."""
+    shelves: dict[tuple[int, int], list[tuple[int, _Group]]] = defaultdict(list)
+    numbers, count = np.empty(len(groups), int), 0
+    for index in sorted(range(len(groups)), key=lambda index: -groups[index].size):
+        group = groups[index]
+        level = math.ceil(math.log(reach(group.frequency, group.bandwidth), SHELF_RATIO))
+        fitting = [
+            (abs(leader.frequency - group.frequency), number)
+            for number, leader in shelves.get(_shelf(group.frequency, level), ())
+            if joins(group, leader)
+        ]
+        numbers[index] = min(fitting)[1] if fitting else count
+        if not fitting:
+            for shelf in _shelves_near(group, level):
+                shelves[shelf].append((count, group))
+            count += 1
+    return numbers
+
+
+def _shelf(frequency: float, level: int) -> tuple[int, int]:
+    return level, math.floor(frequency / SHELF_RATIO**level)
+
+
+def _shelves_near(leader: _Group, own_level: int) -> Iterator[tuple[int, int]]:
+    """All on which a group that may join it will look."""
+    for level in range(own_level - 1, own_level + 2):
+        far = max(SHELF_RATIO**level, reach(leader.frequency, leader.bandwidth))
+        first, last = (_shelf(leader.frequency + side * far, level)[1] for side in (-1, 1))
+        yield from ((level, place) for place in range(first, last + 1))
+
+
+def _is_in_place(group: _Group, leader: _Group) -> bool:
+    is_speech = not {group.sort.family, leader.sort.family}.isdisjoint(("analogue", "carrier"))
+    ratio = thresholds.SPEECH_WIDTH_RATIO if is_speech else thresholds.EMITTER_WIDTH_RATIO
+    return group.sort.is_offset == leader.sort.is_offset and is_same_place(
+        group[2:4], leader[2:4], ratio
+    )
+
+
+def _has_other_rate(group: _Group, leader: _Group) -> bool:
+    return abs(group.symbol_rate / leader.symbol_rate - 1) > thresholds.RATE_AGREEMENT
+
+
+def _is_same_signal(group: _Group, leader: _Group) -> bool:
+    is_alike = group.sort.label == leader.sort.label and not _has_other_rate(group, leader)
+    return is_alike and _is_in_place(group, leader)
+
+
+def _is_stray_of(group: _Group, leader: _Group) -> bool:
+    is_rare = group.size <= thresholds.STRAY_SHARE * leader.size
+    is_unsure = min(group.confidence, leader.confidence) < thresholds.SURE_EMITTER_CONFIDENCE
+    is_kin = group.sort.family == leader.sort.family or UNKNOWN in (group.sort[0], leader.sort[0])
+    may_join = is_rare or (is_unsure and is_kin and not _has_other_rate(group, leader))
+    return may_join and _is_in_place(group, leader)

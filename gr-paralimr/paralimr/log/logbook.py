@@ -1,0 +1,158 @@
+"""One run's part of a log: its transmissions and coverage, with real dates, and its recordings."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from pathlib import Path
+
+from paralimr.atomic import require_writable
+from paralimr.coverage import LISTENING, Coverage
+from paralimr.errors import ParalimrError
+from paralimr.labels import UNKNOWN, class_key
+from paralimr.log import schema
+from paralimr.log.archive import Archive
+from paralimr.log.writer import Writer
+from paralimr.stream.clock import EARLIEST_DATE, MAX_JITTER_SECONDS
+from paralimr.transmission import Burst, Transmission
+
+EVERY_LABEL, DEFAULT_MEGABYTES = "all", 250
+UNLOGGED = "unlogged"
+MAX_LAG_SECONDS = 10.0
+"""A live stream that is further behind this computer's clock has lost samples, or has stopped."""
+REFRESH_SECONDS = 5.0
+"""How often what is still on the air has its length brought up to date."""
+
+_measured = attrgetter(*schema.MEASURED)
+
+
+def checked_log(path: str | os.PathLike[str], max_megabytes: float) -> Path:
+    log = Path(path).expanduser().absolute()
+    schema.require_log_or_nothing(log)
+    require_writable(log)
+    if not 0 <= max_megabytes < float("inf"):
+        raise ParalimrError(f"the budget must be a number of megabytes, not {max_megabytes}")
+    return log
+
+
+class Logbook:
+    """Use it from one thread at a time.
+
+    Args:
+        path: as `checked_log` returns it.
+        keep: the labels whose samples are saved, or "all".
+        began: the date of a stream that has none of its own. Without it, the stream is live.
+        run: the same number again replaces that run's rows, and adds none twice.
+        source, model: what was surveyed, and with what.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        warn: Callable[[str], None],
+        *,
+        keep: Sequence[str] | str = UNKNOWN,
+        max_megabytes: float = DEFAULT_MEGABYTES,
+        began: float | None = None,
+        run: int | None = None,
+        source: str | None = None,
+        model: str | None = None,
+    ) -> None:
+        self.path, self._warn = path, warn
+        self._run = secrets.randbits(52) if run is None else run
+        self._origin, self._is_live = began, began is None
+        self._open: dict[int, Transmission] = {}
+        self._span: Coverage | None = None
+        self._is_covered, self._refreshed, self._has_warned = False, 0.0, False
+        names = keep.split(",") if isinstance(keep, str) else keep
+        self._kept = set(filter(None, map(class_key, names))) if max_megabytes else set()
+        self._archive = Archive(
+            schema.recordings_folder(self.path), self._run, self._is_kept, 1e6 * max_megabytes, warn
+        )
+        self._writer = Writer(self.path, warn, self._archive.save)
+        self._writer.put("runs", None, (self._run, source, model))
+
+    @property
+    def keeps_samples(self) -> bool:
+        return bool(self._kept)
+
+    def add(self, found: Transmission) -> None:
+        if found.time is None or found.duration is None:
+            if not self._has_warned:
+                self._warn("nothing is logged until the survey knows its sample rate")
+            self._has_warned = True
+            return
+        found = found._replace(time=(date := self._date(found.time, found.duration)))
+        if not self._is_covered:  # then all that is known is that it heard this
+            self._extend(LISTENING, date, date + (found.duration or 0), 0, None)
+        self._open.pop(found.id, None)
+        if found.state == "open":
+            self._open[found.id] = found
+        self._put(found)
+
+    def cover(self, stretch: Coverage) -> None:
+        if not self._is_covered:
+            self._is_covered, self._span = True, None
+        start = self._date(stretch.time, stretch.duration)
+        lag = time.time() - start - stretch.duration
+        is_timed_here = self._is_live and stretch.time < EARLIEST_DATE
+        if is_timed_here and self._origin is not None and lag > MAX_LAG_SECONDS:
+            self._origin, start = self._origin + lag, start + lag
+        stop = start + stretch.duration
+        state = UNLOGGED if self._writer.is_full else stretch.state
+        self._extend(state, start, stop, stretch.sample_rate, stretch.frequency)
+        if abs(stop - self._refreshed) > REFRESH_SECONDS:
+            self._refresh(stop)
+
+    def keep(self, burst: Burst) -> None:
+        if self._kept and burst.settings.time is not None:
+            settings = burst.settings._replace(time=self._date(burst.settings.time, 0))
+            self._archive.keep(burst._replace(settings=settings))
+
+    def close(self) -> None:
+        if self._span:
+            self._refresh(self._span.time + self._span.duration)
+        self._archive.finish()
+        lost = self._writer.close()
+        if self._writer.fault:
+            raise ParalimrError(
+                f"{lost:,} transmissions could not be written to {self.path}: {self._writer.fault}"
+            )
+
+    def reopen(self) -> None:
+        """After `close`, to go on with the same run."""
+        self._writer.start()
+
+    def _is_kept(self, found: Transmission) -> bool:
+        return not self._kept.isdisjoint(map(class_key, (EVERY_LABEL, found.label)))
+
+    def _date(self, start: float, duration: float) -> float:
+        if start >= EARLIEST_DATE:
+            return start
+        if self._origin is None:
+            self._origin = time.time() - start - duration
+        return self._origin + start
+
+    def _put(self, found: Transmission) -> None:
+        if not self._writer.is_full:
+            self._writer.put("transmissions", found.id, (self._run, found.id, *_measured(found)))
+
+    def _refresh(self, now: float) -> None:
+        """So that what is on the air at a kill has nearly its whole length."""
+        self._refreshed = now
+        for found in self._open.values():
+            self._put(found._replace(duration=max(found.duration or 0, now - (found.time or 0))))
+
+    def _extend(
+        self, state: str, start: float, stop: float, rate: float, frequency: float | None
+    ) -> None:
+        span = self._span
+        if span and (span.state, span.sample_rate, span.frequency) == (state, rate, frequency):
+            end = span.time + span.duration
+            if abs(start - end) < MAX_JITTER_SECONDS or not self._is_covered:
+                start, stop = span.time, max(stop, end)
+        self._span = Coverage(state, 0, 0, start, stop - start, rate, frequency)
+        self._writer.put(
+            "coverage", start, (self._run, start, stop, state, frequency, rate or None)
+        )

@@ -1,0 +1,131 @@
+"""A log's rows, as arrays."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paralimr.errors import ParalimrError
+from paralimr.labels import class_key
+from paralimr.log import schema
+from paralimr.search_band import TypedBand
+
+MAX_TRANSMISSIONS = 10_000_000
+"""In one report, which then takes about 3 GB."""
+_FIGURES = {
+    "time": "time",
+    "duration": "duration",
+    "frequency": "coalesce(frequency, frequency_offset)",
+    "bandwidth": "bandwidth",
+    "confidence": "confidence",
+    "symbol_rate": "symbol_rate",
+    "deviation": "deviation",
+    "snr_db": "snr_db",
+}
+_SEPARATOR = "\x1f"
+
+
+class Choice(NamedTuple):
+    """Which transmissions: those on the air between two dates, in a band, with some labels."""
+
+    since: float = -np.inf
+    until: float = np.inf
+    band: TypedBand | None = None
+    labels: tuple[str, ...] = ()
+
+
+class Sort(NamedTuple):
+    label: str
+    family: str
+    protocol: str
+    is_offset: bool
+    """Whether its frequency is from the receiver's centre, as that was not known."""
+
+
+class Span(NamedTuple):
+    start: float
+    stop: float
+    state: str
+
+
+class Saved(NamedTuple):
+    """The recordings of one emitter."""
+
+    folder: Path
+    label: str
+    frequency: float
+    bandwidth: float
+    model: str | None
+
+
+class Heard(NamedTuple):
+    rows: np.ndarray
+    """With a field for each figure, NaN where it is not known."""
+    sort_numbers: np.ndarray
+    sorts: list[Sort]
+    coverage: list[Span]
+    saved: list[Saved]
+
+
+def read_log(path: Path, choice: Choice) -> Heard:
+    if not path.is_file():
+        raise ParalimrError(f"the log {path} {'is a folder' if path.is_dir() else 'not found'}")
+    try:
+        with closing(schema.open_to_read(path)) as log:
+            log.execute("BEGIN")  # one view of a log that is being written
+            return Heard(*_transmissions(log, choice), _coverage(log, choice), _saved(log, path))
+    except (sqlite3.Error, TypeError, ValueError) as error:
+        raise ParalimrError(f"cannot read the log {path}: {error}") from None
+
+
+def _transmissions(
+    log: sqlite3.Connection, choice: Choice
+) -> tuple[np.ndarray, np.ndarray, list[Sort]]:
+    # The plus keeps SQLite from the index, which is slower for all but a sliver of the log.
+    where, values = "time + duration >= ? AND +time <= ? AND bandwidth > 0", list[Any](choice[:2])
+    if choice.band:
+        column = "frequency_offset" if choice.band.is_signed else _FIGURES["frequency"]
+        where += f" AND {column} BETWEEN ? AND ?"
+        values += choice.band[:2]
+    if choice.labels:
+        named = log.execute("SELECT DISTINCT label FROM transmissions")
+        wanted = set(map(class_key, choice.labels))
+        labels = [label for (label,) in named if class_key(label) in wanted]
+        where += f" AND label IN ({', '.join('?' * len(labels))})"
+        values += labels
+    parts = "label", "coalesce(family, '')", "coalesce(protocol, '')", "(frequency IS NULL)"
+    cursor = log.execute(
+        f"SELECT {', '.join(_FIGURES.values())}, {' || char(31) || '.join(parts)} "
+        f"FROM transmissions WHERE {where} LIMIT {MAX_TRANSMISSIONS + 1}",
+        values,
+    )
+    rows = np.fromiter(cursor, [*((name, "f8") for name in _FIGURES), ("sort", "O")])
+    if len(rows) > MAX_TRANSMISSIONS:
+        raise ParalimrError(
+            f"a report takes up to {MAX_TRANSMISSIONS:,} transmissions; choose fewer with --since"
+        )
+    numbers = {text: number for number, text in enumerate(sorted(set(rows["sort"])))}
+    sort_numbers = np.fromiter(map(numbers.__getitem__, rows["sort"]), np.int32, len(rows))
+    rows["sort"] = None
+    split = (text.rsplit(_SEPARATOR, 3) for text in numbers)
+    return rows, sort_numbers, [Sort(a, b, c, d == "1") for a, b, c, d in split]
+
+
+def _coverage(log: sqlite3.Connection, choice: Choice) -> list[Span]:
+    spans = log.execute(
+        "SELECT max(start, ?1), min(stop, ?2), state FROM coverage "
+        "WHERE stop > ?1 AND start < ?2 ORDER BY start",
+        choice[:2],
+    )
+    return list(map(Span._make, spans))
+
+
+def _saved(log: sqlite3.Connection, path: Path) -> list[Saved]:
+    folders = log.execute(
+        "SELECT folder, label, avg(frequency), avg(bandwidth), model, max(recordings.rowid) "
+        "FROM recordings LEFT JOIN runs USING (run) GROUP BY folder ORDER BY sum(bytes) DESC"
+    )
+    root = schema.recordings_folder(path.absolute())
+    return [Saved(root / name, *rest) for name, *rest, _ in folders if (root / name).is_dir()]
