@@ -22,8 +22,10 @@ from paralimr import load_model
 from paralimr.engines import open_engine
 from paralimr_training import evaluation, recipes
 from paralimr_training.datasets import open_dataset
+from paralimr_training.learning_state import state_of
 from paralimr_training.synthesis.live import CLASSES
-from paralimr_training.teaching.lesson import teach
+from paralimr_training.teaching.clips import gather
+from paralimr_training.teaching.lesson import trained
 from paralimr_training.teaching.sources import open_sources
 
 
@@ -70,7 +72,8 @@ def taught(base, name, folder, method):
     elif not out.exists():
         # Through the library, because the command refuses a model that has forgotten this much.
         recipe = replace(recipes.learn(), **recipes.METHODS[method], prime_head=False)
-        teach(load_model(base), open_sources([addition]), recipe, device="cpu").save(out)
+        model, footage = load_model(base), gather(open_sources([addition]))
+        trained(state_of(model), model.card, footage, {}, recipe, 0, "cpu")[0].save(out)
     return out
 
 

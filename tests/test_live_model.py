@@ -29,7 +29,7 @@ def recognizer():
 def test_the_default_model():
     model = load_model("live")
     assert Recognizer().model.path == model.path
-    assert model.card.classes == (*CLASSES.split(), "unknown", "noise")
+    assert model.card.classes == (*CLASSES.split(), "unknown", "noise", *gr_signals.RARER_MODULATORS)
     assert (model.card.window, model.card.tuning) == (1024, True)
     assert model.card.provenance["origin"]["preset"] == "live"
     assert len(model.archive) < 5e6
@@ -42,6 +42,11 @@ def test_gnu_radios_own_modulators(recognizer):
         right[name] = labels.count(name)
     assert right.total() >= 0.93 * 8 * 18, right
     assert min(right.values()) >= 5, right
+
+
+@pytest.mark.parametrize("name", gr_signals.RARER_MODULATORS)
+def test_the_rarer_classes(recognizer, name):
+    assert generated.trial(recognizer, None, name, generated.target_snr(name), 5, 3)[0].count(name) >= 4
 
 
 def test_signals_outside_the_classes_are_unknown(recognizer):

@@ -37,7 +37,7 @@ def test_its_links_lead_somewhere(page):
     "name",
     [
         "README",
-        *(f"docs/{n}" for n in ("command-line", "survey", "measuring", "training", "teaching")),
+        *(f"docs/{n}" for n in ("command-line", "survey", "monitoring", "measuring", "training", "teaching")),
     ],
 )
 def test_its_commands_work(name, tmp_path):
@@ -55,7 +55,7 @@ def test_its_commands_work(name, tmp_path):
 
 
 def test_the_python_examples_work(tmp_path):
-    beacon = [ROOT / "examples/chirp_beacon.py", "beacon.cf32", "--seconds", "0.3"]
+    beacon = [ROOT / "examples/chirp_beacon.py", "beacon.cf32", "--seconds", "0.3", "--curved"]
     subprocess.run([sys.executable, *beacon], cwd=tmp_path, check=True)
     outputs = [
         subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)

@@ -7,12 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
+import gr_signals
+import measuring
 from paralimr import Recognizer, Surveyor
 from paralimr.measurement import symbol_rate
 from paralimr.measurement.clipping import is_clipped
 from paralimr.measurement.frequency import chirp_rate
 from paralimr.measurement.subcarriers import spacing_and_rate
 from paralimr.measurement.symbols import symbols_of
+from paralimr.recognition.look_features import FEATURES
 from paralimr_cli.main import main
 from scoring import verdicts_of
 from support import bpsk, fsk, in_noise, noise, three_signals, tone
@@ -115,6 +118,33 @@ def test_details_hold_the_probabilities_and_samples_that_demodulate():
         assert np.abs(symbols.real[5:-5]).min() > 0.7
         assert "details" not in found.as_dict()
     assert only_row(samples).details is None
+    assert row.details.features.shape == verdict.details.features.shape == (FEATURES,)
+
+
+@pytest.mark.parametrize("emit", ["every", "change"])
+def test_details_with_tuning_off_are_of_the_verdicts_own_window(emit):
+    samples = in_noise(3000, bpsk(800, 8, 0), 3000)
+    recognizer = Recognizer("rml2016", emit=emit, details=True, device="cpu")
+    found = [v for part in np.array_split(samples, 37) for v in recognizer.push(part)]
+    assert len(found) > 1
+    for verdict in found + recognizer.flush():
+        assert np.array_equal(verdict.details.samples, samples[verdict.sample_start :][:128])
+        assert verdict.details.probabilities[verdict.label] == pytest.approx(verdict.confidence)
+
+
+def test_narrow_fm_is_as_wide_as_its_sidebands_and_not_its_carrier():
+    rng, errors = np.random.default_rng(7), []
+    for _ in range(4):
+        sent = measuring.sent_with_truths(rng, "FM")[0]
+        row = only_row(gr_signals.over_the_air(rng, sent, 20, stretch=2).samples)
+        errors.append(2 * row.bandwidth / RATE / measuring.true_bandwidth(sent) - 1)
+    assert errors == pytest.approx([0] * 4, abs=0.15)
+
+
+def test_a_nameless_signal_that_only_repeats_itself_has_no_symbol_rate():
+    arches = np.tile(np.linspace(-0.5, 1, 1500) ** 2 - 0.5, 60)
+    row = only_row(in_noise(9000, np.exp(2j * np.pi * np.cumsum(0.06 * arches + 0.2)), 9000))
+    assert (row.label, row.symbol_rate) == ("unknown", None)
 
 
 def test_details_of_a_band_far_narrower_than_a_bin():

@@ -4,14 +4,15 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from gnuradio import blocks, gr, paralimr
 
 import captures
 import learning
-from paralimr import load_model
+from paralimr import Surveyor, load_model
 from paralimr_training.datasets import open_dataset
 from paralimr_training.learning_state import LearningState, state_of, state_path
 from paralimr_training.teaching.clips import gather
-from paralimr_training.teaching.lesson import _objection
+from paralimr_training.teaching.objections import objections
 from paralimr_training.teaching.sources import open_sources
 from paralimr_training.teaching.variations import varied_blocks
 from support import TINY_TRAINING, bpsk, fsk, in_noise, noise, tone, two_bursts
@@ -81,26 +82,45 @@ def test_too_little_signal_and_bad_requests_leave_nothing(tmp_path, refusal, tin
     assert sorted(tmp_path.iterdir()) == before
 
 
-def test_a_known_modulation_under_a_new_name_gets_no_model(tmp_path, command, capsys):
+def test_a_known_modulation_under_a_new_name_needs_its_rate(tmp_path, refusal):
     in_noise(bpsk(20_000, 10, 0.1), level=0.3).tofile(tmp_path / "a.cf32")
-    with pytest.raises(SystemExit):
-        command(
-            "learn", "live", "--add", f"Sat={tmp_path}/a.cf32", "--out", tmp_path / "m.pt", *QUICK
-        )
-    assert "Sat cannot be told from BPSK" in capsys.readouterr().err.splitlines()[-1]
+    line = refusal("learn", "live", "--add", f"Sat={tmp_path}/a.cf32", "--out", tmp_path / "m.pt")
+    assert "Sat cannot be told from BPSK except by its symbol rate; give --rate" in line
     assert [path.name for path in tmp_path.iterdir()] == ["a.cf32"]
 
 
-def test_objections_by_hand():
-    def objection(after):
-        labels = torch.tensor([0] * 10 + [1] * 10 + [2] * 10)
-        return _objection(
-            ("A", "unknown", "N"), 2, {"unknown"}, labels, labels.clamp(max=1), torch.tensor(after)
-        )
+def test_kinds_are_taught_at_once_and_a_bad_label_spoils_no_other(tmp_path, refusal):
+    (folder := tmp_path / "sat").mkdir()
+    in_noise(bpsk(5000, 10, 0.1)).tofile(folder / "a.cf32")
+    in_noise(fsk(4000, 20, 2, 0.1)).tofile(tmp_path / "fsk.cf32")
+    additions = [f"Sat={folder}", f"QPSK={tmp_path}/fsk.cf32", f"Twin={folder}"]
+    options = [*(part for each in additions for part in ("--add", each)), "--rate", "100k"]
+    line = refusal("learn", "live", *options, "--out", model := tmp_path / "m.pt")
+    assert "given as QPSK is plainly 2FSK. Twin cannot be told from Sat" in line
+    assert state_of(load_model(model)).classes == load_model("live").card.classes
 
-    assert objection([0] * 10 + [2] * 20) is None
-    assert "20% of A would be called N" in objection([2] * 2 + [0] * 8 + [1] * 10 + [2] * 10)
-    assert "40% of N would be called A" in objection([0] * 10 + [1] * 10 + [0] * 4 + [2] * 6)
+    samples = in_noise(9000, bpsk(2000, 50, -0.2, 1), 90_000, bpsk(2000, 45, -0.2), 9000, level=0.3)
+    surveyor = Surveyor(model, sample_rate=500e3, device="cpu")
+    rows = [row for row in surveyor.push(samples) + surveyor.flush() if row.state == "closed"]
+    assert [(row.label, row.kind_of) for row in rows] == [("Sat", "BPSK"), ("BPSK", None)]
+    for label, count in (("BPSK", 190_000), ("Sat", 100_000)):
+        graph, sink = gr.top_block(), blocks.vector_sink_c()
+        classifier = paralimr.classifier(model, sample_rate=500e3, device="cpu")
+        graph.connect(blocks.vector_source_c(samples), classifier, paralimr.gate(label), sink)
+        graph.run()
+        assert len(sink.data()) == pytest.approx(count, rel=0.02)
+
+
+def test_objections_by_hand():
+    def faults(after, taught="N"):
+        labels = torch.tensor([0] * 10 + [1] * 10 + [2] * 10)
+        choices = labels, labels.clamp(max=1), torch.tensor(after)
+        return str(list(objections(("A", "unknown", "N"), 2, [taught], {"unknown"}, *choices)))
+
+    assert faults([0] * 10 + [2] * 20) == "[]"
+    assert "20% of A would be called N" in faults([2] * 2 + [0] * 8 + [1] * 10 + [2] * 10)
+    assert "40% of N would be called A" in faults([0] * 10 + [1] * 10 + [0] * 4 + [2] * 6)
+    assert "A would lose 30%" in faults([1] * 3 + [0] * 7 + [1] * 10 + [2] * 10)
 
 
 @pytest.mark.parametrize("base", ["rml2016", "trained"])

@@ -62,7 +62,7 @@ def test_see_unknown_record_it_name_it_and_the_running_flowgraph_knows_it(tmp_pa
         [sys.executable, "-c", USER, program, shortened], text=True, **options
     )
     before, after = (
-        line.split() for line in output.splitlines() if line.startswith(("unknown", "LoRa", "FM"))
+        line.split() for line in output.splitlines() if line.startswith(("unknown", "Beacon", "FM"))
     )
     assert before.count("unknown") >= 0.8 * len(before)
-    assert after.count("LoRa") >= 0.8 * len(after)
+    assert after.count("Beacon") >= 0.8 * len(after)

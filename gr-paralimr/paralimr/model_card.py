@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from paralimr.class_facts import ClassFacts, usual_facts
+from paralimr.kinds import Kind
 
 FORMAT_VERSION = 2
 MIN_WINDOW, MAX_WINDOW = 16, 65536
@@ -30,6 +31,7 @@ class ModelCard:
     """Of the graph that the fast CPU engine runs."""
     gpu_precision: str = "float32"
     facts: dict[str, ClassFacts] = field(default_factory=dict)
+    kinds: dict[str, Kind] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -41,9 +43,17 @@ class ModelCard:
             raise ValueError(f"the window must be {MIN_WINDOW} to {MAX_WINDOW} samples")
         if not (0 < self.temperature < math.inf and 0 <= self.min_confidence <= 1):
             raise ValueError("the calibration is out of range")
+        if any(kind.of not in self.classes for kind in self.kinds.values()):
+            raise ValueError("a kind is of no class")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes, and the kinds of them."""
+        return tuple(dict.fromkeys((*self.classes, *self.kinds)))
 
     def facts_of(self, label: str) -> ClassFacts:
-        return self.facts.get(label, _NO_FACTS)
+        kind = self.kinds.get(label)
+        return self.facts.get(kind.of if kind and kind.figures else label, _NO_FACTS)
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)
@@ -63,5 +73,6 @@ class ModelCard:
                 **entries,
                 "classes": classes,
                 "facts": usual_facts(classes) if version == 1 else facts,
+                "kinds": {n: Kind(**each) for n, each in dict(entries.get("kinds", {})).items()},
             }
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from paralimr.coverage import LISTENING, OVERLOADED, Coverage
 from paralimr.dsp.band import Band
+from paralimr.kinds import as_kind
 from paralimr.listener import Listener
 from paralimr.measurement.protocols import protocol_of, protocol_table
 from paralimr.measurement.units import at_rate
@@ -145,7 +146,7 @@ class Surveyor(Listener[Transmission]):
     def _converted(self, found: Transmission) -> Transmission:
         found = found._replace(**at_rate(found._asdict(), rate := self.sample_rate))
         if not rate:
-            return found
+            return self._as_kind(found)
         offset = rate * sum(found.band) / 2
         found = found._replace(
             frequency_offset=offset,
@@ -154,7 +155,12 @@ class Surveyor(Listener[Transmission]):
             time=self._clock.time_at(found.sample_start),
             duration=found.sample_count / rate,
         )
+        found = self._as_kind(found)
         return found._replace(protocol=protocol_of(found, self._protocols))
+
+    def _as_kind(self, found: Transmission) -> Transmission:
+        kinds = self.model.card.kinds
+        return found._replace(**as_kind(kinds, found.label, found._asdict())) if kinds else found
 
     def _with_settings(self, burst: Burst) -> Burst:
         if not (rate := self.sample_rate):

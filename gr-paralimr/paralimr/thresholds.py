@@ -376,6 +376,8 @@ SIDEBAND_LEAN = 0.04
 """Of the band. Speech whose power is centred this far to one side tells which sideband it is."""
 CHIRP_COHERENCE, CHIRP_TURN = 0.5, 0.1
 """This share of a sweep turns in step, over a delay that makes the turn this many cycles."""
+PERIODIC_SHARE = 0.85
+"""A nameless signal of which this much comes again after one delay has no symbols to count."""
 STEADY_ENVELOPE_KURTOSIS = 1.15
 """A signal with no name is measured as FSK below this, and else as PSK, which has 1.2 or more."""
 DRIFT_LOOKS, DRIFT_SHARE, DRIFT_SCATTERS = 32, 0.15, 6.0

@@ -40,6 +40,7 @@ class Transmission(NamedTuple):
     bursts: int | None = None
     duty_cycle: float | None = None
     burst_period: float | None = None
+    kind_of: str | None = None
     details: Details | None = None
     band: tuple[float, float] = (0, 0)
     """Its edges in cycles a sample, which are known even if the sample rate is not."""

@@ -35,6 +35,7 @@ class Verdict(NamedTuple):
     bursts: int | None = None
     duty_cycle: float | None = None
     burst_period: float | None = None
+    kind_of: str | None = None
     details: Details | None = None
 
     def as_dict(self) -> dict[str, Any]:

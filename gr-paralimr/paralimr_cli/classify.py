@@ -57,7 +57,7 @@ def classify(
         engine=engine,
     )
     with listening(recording, recognizer, search_band, annotate, plot) as (verdicts, marked):
-        for span in _printed(verdicts, recording, model.card.classes, as_json):
+        for span in _printed(verdicts, recording, model.card.labels, as_json):
             if (annotate or plot) and span.label != NOISE:
                 marked.append(span)
 

@@ -42,6 +42,8 @@ def dataset(
 
     require_new(out)
     footage = gather(open_sources(additions, sample_format, rate, band, frequency))
+    for label, own in footage.items():
+        own.require_enough(label)
     windows = windows or max(2000, *(2 * own.sample_count // WINDOW for own in footage.values()))
     blocks = varied_blocks(dict(enumerate(footage.values())), WINDOW, True, windows, seed)
     blocks = counted(blocks, "varying", windows * len(footage), lambda block: len(block.labels))

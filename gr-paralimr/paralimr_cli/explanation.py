@@ -1,6 +1,6 @@
 """One transmission's figures in words, for the terminal and for its page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from paralimr import Details, Transmission
@@ -35,10 +35,11 @@ def figure_rows(found: Transmission, sample_rate: float) -> list[tuple[str, str]
         rows.append(("family", found.family + sure))
     rows.append(("start", f"{found.sample_start / sample_rate:.4f} s"))
     rows.append(("length", f"{found.sample_count / sample_rate:.4f} s"))
-    known = found.as_dict()
-    return rows + [
-        (name, word(known[key])) for key, (name, word) in _WORDED.items() if key in known
-    ]
+    return rows + worded(found.as_dict())
+
+
+def worded(figures: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(name, word(figures[key])) for key, (name, word) in _WORDED.items() if key in figures]
 
 
 def likeliest(details: Details) -> list[tuple[str, float]]:

@@ -1,6 +1,7 @@
 """paralimr learn"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,7 +9,11 @@ from paralimr import ParalimrError, load_model
 from paralimr.atomic import require_new
 from paralimr.search_band import TypedBand
 from paralimr_cli import options
+from paralimr_cli.explanation import worded
 from paralimr_cli.tables import percent, print_table
+
+if TYPE_CHECKING:
+    from paralimr_training.teaching.lesson import Score
 
 
 @click.command()
@@ -49,23 +54,29 @@ def learn(
 
     require_new(state_path(out))
     lesson = teach(model, sources, recipes.with_settings(recipes.learn(), settings), seed, device)
-    if lesson.objection:
-        raise ParalimrError(f"{lesson.objection}. No model was written")
     for path in (out, state_path(out)):
         require_new(path)  # again, as minutes have passed
     lesson.save(out)
-    old = [(s.before, s.after) for s in lesson.scores if not s.is_taught and s.before is not None]
+    for label, kind in lesson.kinds.items():
+        told = ", ".join(f"{name} {value}" for name, value in worded(kind.figures))
+        click.echo(f"{label} is a kind of {kind.of}" + f": {told}" * bool(told))
+    if lesson.scores:
+        _print_scores(lesson.scores)
+    click.echo(f"model: {out}")
+    if lesson.refusals:
+        raise ParalimrError(". ".join([*lesson.refusals, "The model has the other labels"]))
+
+
+def _print_scores(scores: "list[Score]") -> None:
+    old = [(s.before, s.after) for s in scores if not s.is_taught and s.before is not None]
     print_table(
         [
             ["held-out windows", "before", "after"],
-            *(
-                [s.label + " *" * s.is_taught, percent(s.before), percent(s.after)]
-                for s in lesson.scores
-            ),
+            *([s.label + " *" * s.is_taught, percent(s.before), percent(s.after)] for s in scores),
             [
                 "mean of the old",
                 *(percent(sum(column) / len(old)) for column in zip(*old, strict=True)),
             ],
         ]
     )
-    click.echo(f"\n* taught now\nmodel: {out}")
+    click.echo("\n* taught now")

@@ -74,7 +74,7 @@ def survey(
     model, stems = load_model(model_name), _stems(names)
     log = log and checked_log(log, max_megabytes)
     is_many = list(stems) != list(names[:1])
-    table, failures = SurveyTable(model.card.classes, is_many), 0
+    table, failures = SurveyTable(model.card.labels, is_many), 0
     for name, stem in stems.items():
         try:
             if Path(name).expanduser().is_dir():

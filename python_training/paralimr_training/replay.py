@@ -7,7 +7,7 @@ import torch
 
 from paralimr_training.examples import Examples
 from paralimr_training.learning_state import LearningState
-from paralimr_training.progress import counted
+from paralimr_training.progress import progress_bar
 from paralimr_training.synthesis.presets import PRESETS
 
 HELD_OUT_PER_CLASS = 120
@@ -33,12 +33,16 @@ def recall(
         (HELD_OUT_PER_CLASS // 3, all_snrs),
         (HELD_OUT_PER_CLASS, clear_snrs),
     )
-    parts = []
-    for (count, snrs), part_seed in zip(wanted, seeds.tolist(), strict=True):
-        blocks = preset.blocks(-(-count // len(snrs)), part_seed, snrs, names) if count else ()
-        blocks = counted(
-            blocks, "recalling old classes", count * len(names), lambda b: len(b.labels)
-        )
-        windows, labels, levels = Examples.from_blocks(blocks, window)
-        parts.append(Examples(windows, label_of[labels], levels))
+    parts, sizes = [], [-(-count // len(snrs)) for count, snrs in wanted]
+    total = len(names) * sum(
+        size * len(snrs) for size, (_, snrs) in zip(sizes, wanted, strict=True)
+    )
+    with progress_bar("recalling old classes", total) as advance:
+        for size, (_, snrs), part_seed in zip(sizes, wanted, seeds.tolist(), strict=True):
+            blocks = []
+            for block in preset.blocks(size, part_seed, snrs, names) if size else ():
+                blocks.append(block)
+                advance(len(block.labels), None)
+            windows, labels, levels = Examples.from_blocks(blocks, window)
+            parts.append(Examples(windows, label_of[labels], levels))
     return parts[0].joined(stored), parts[1].joined(halves[0]), parts[2].joined(halves[1])

@@ -104,6 +104,7 @@ class Run:
         self.dataset, self.settings, self.device = dataset, settings, device
         self.recipe, self._tensorboard = settings.recipe, tensorboard
         self.first_state = self._first_state(base)
+        self._kinds = base.card.kinds if base else {}
         self.earlier_stages = base.card.provenance["stages"] if base else []
         self.record = {"dataset": dataset.fingerprint, **asdict(settings)}
         self.record["base"] = self.first_state.weights_digest if base else None
@@ -261,7 +262,7 @@ class Run:
         validation = known.thinned_to(MAX_VALIDATION_WINDOWS).read()
         validation = validation.joined(self._recalled[VALIDATION])
         return export_model(
-            state, self.predictor(state), validation, self.dataset.tuned, provenance
+            state, self.predictor(state), validation, self.dataset.tuned, provenance, self._kinds
         )
 
     def _report(self, state: LearningState, path: Path, journal: Journal) -> dict[str, Any]:

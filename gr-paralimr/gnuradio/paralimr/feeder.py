@@ -43,7 +43,7 @@ class Feeder(gr.basic_block):
         self._log = gr.logger(f"paralimr.{name}")
         self._make_listener, self._may_skip, self._end = make_listener, overload == "skip", end
         self.input = TaggedInput(listener.sample_rate, listener.frequency, self._log.warn)
-        self._classes = listener.model.card.classes
+        self._labels = listener.model.card.labels
         self._running = self._abandoned = False
         self.worker = Worker(listener, self._log.error)
         self.loader = ModelLoader(self._load_model, self._log.error)
@@ -162,5 +162,5 @@ class Feeder(gr.basic_block):
     def _load_model(self, name: str) -> None:
         listener = self._make_listener(name)
         self.worker.submit(listener)
-        self._classes = listener.model.card.classes
+        self._labels = listener.model.card.labels
         self._log.info(f"now using {listener.model.path}")

@@ -145,7 +145,8 @@ class _Selector(gr.basic_block):
         return passing
 
     def _pass(self, samples: np.ndarray, tags: list[Any]) -> None:
-        if not self._verdict or self._verdict.get("label", "") not in self.labels:
+        verdict = self._verdict
+        if not (verdict and self.labels.takes(verdict.get("label", ""), verdict.get("kind_of"))):
             self._close_channel()
             self._owes_time = True
             return

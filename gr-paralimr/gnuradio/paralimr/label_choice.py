@@ -39,5 +39,6 @@ class LabelChoice:
                     f"it has {', '.join(model_labels)}"
                 )
 
-    def __contains__(self, label: str) -> bool:
-        return class_key(label) in self._keys
+    def takes(self, label: str, kind_of: str | None) -> bool:
+        """A class stands for its kinds too."""
+        return class_key(label) in self._keys or class_key(kind_of or label) in self._keys

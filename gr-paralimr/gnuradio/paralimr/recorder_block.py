@@ -144,7 +144,8 @@ class recorder(gr.sync_block):
 
     def _save(self, samples: np.ndarray) -> None:
         verdict = self._verdict
-        if len(samples) and verdict and verdict.label in self._labels and self._room > 0:
+        is_wanted = verdict and self._labels.takes(verdict.label, verdict.kind_of)
+        if len(samples) and verdict and is_wanted and self._room > 0:
             free = shutil.disk_usage(self._folder).free - DISK_RESERVE_BYTES
             self._room -= METADATA_BYTES_PER_SPAN * (not self._in_span)
             kept = samples[: max(0, int(min(self._room, free) // SAMPLE_BYTES))]

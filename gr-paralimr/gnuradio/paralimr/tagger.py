@@ -42,7 +42,7 @@ class Tagger(Feeder):
         self._line.append(part.samples)
 
     def _tag_setup(self) -> None:
-        if self._setup != (setup := (self._classes, self.input.receiver.settings)):
+        if self._setup != (setup := (self._labels, self.input.receiver.settings)):
             self._setup = setup
             rate_from = "user" if self.input.receiver.stated.sample_rate else "tags"
             labels = tuple(dict.fromkeys((*setup[0], NOISE, UNKNOWN)))

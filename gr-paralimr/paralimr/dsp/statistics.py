@@ -67,6 +67,14 @@ def autocorrelation(samples: np.ndarray, line_ratio: float = np.inf) -> np.ndarr
     return np.abs(fft.rfft(np.minimum(powers, line_ratio * (float(powers.mean()) + 1e-30))))
 
 
+def is_periodic(samples: np.ndarray) -> bool:
+    """Whether one waveform comes again and again, as no data does."""
+    likeness = autocorrelation(samples)[: len(samples) // 3]
+    shares = likeness / (likeness[0] + 1e-30) / (1 - np.arange(len(likeness)) / len(samples))
+    after = shares[max(1, int(np.argmax(shares < thresholds.PERIODIC_SHARE / 2))) :]
+    return bool(after.max(initial=0) > thresholds.PERIODIC_SHARE)
+
+
 def has_cyclic_prefix(samples: np.ndarray, samples_per_cycle: float) -> bool:
     """Whether noise-like samples partly repeat after one fixed delay, as OFDM's do."""
     count, nearest = len(samples), int(thresholds.SHORTEST_SYMBOL_CYCLES * samples_per_cycle)

@@ -125,7 +125,8 @@ class Logbook:
         self._writer.start()
 
     def _is_kept(self, found: Transmission) -> bool:
-        return not self._kept.isdisjoint(map(class_key, (EVERY_LABEL, found.label)))
+        names = filter(None, (EVERY_LABEL, found.label, found.kind_of))
+        return not self._kept.isdisjoint(map(class_key, names))
 
     def _date(self, start: float, duration: float) -> float:
         if start >= EARLIEST_DATE:

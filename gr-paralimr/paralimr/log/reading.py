@@ -90,9 +90,9 @@ def _transmissions(
         where += f" AND {column} BETWEEN ? AND ?"
         values += choice.band[:2]
     if choice.labels:
-        named = log.execute("SELECT DISTINCT label FROM transmissions")
+        named = log.execute("SELECT DISTINCT label, kind_of FROM transmissions")
         wanted = set(map(class_key, choice.labels))
-        labels = [label for (label,) in named if class_key(label) in wanted]
+        labels = [name for name, of in named if wanted & {class_key(name), class_key(of or name)}]
         where += f" AND label IN ({', '.join('?' * len(labels))})"
         values += labels
     parts = "label", "coalesce(family, '')", "coalesce(protocol, '')", "(frequency IS NULL)"

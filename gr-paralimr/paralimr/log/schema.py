@@ -8,7 +8,8 @@ from paralimr.errors import ParalimrError
 
 FORMAT_VERSION, APPLICATION_ID = 1, int.from_bytes(b"PIMR", "big")
 MEASURED = {
-    **dict.fromkeys(("state", "label", "family", "runner_up", "protocol", "sideband"), "TEXT"),
+    **dict.fromkeys(("state", "label", "kind_of", "family", "runner_up"), "TEXT"),
+    **dict.fromkeys(("protocol", "sideband"), "TEXT"),
     **dict.fromkeys(("confidence", "family_confidence", "time", "duration", "snr_db"), "REAL"),
     **dict.fromkeys(("frequency", "frequency_offset", "bandwidth", "drift"), "REAL"),
     **dict.fromkeys(("symbol_rate", "deviation", "subcarrier_spacing", "chirp_rate"), "REAL"),

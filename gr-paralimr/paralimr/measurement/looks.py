@@ -126,6 +126,8 @@ def _sweep(tuned: _Tuned) -> Figures:
 def _whatever_shows(tuned: _Tuned) -> Figures:
     if rate := chirp_rate(tuned.bursts[0]):
         return {"chirp_rate": rate}
+    if statistics.is_periodic(tuned.bursts[0]):
+        return {}
     if statistics.kurtosis(tuned.bursts[0]) < thresholds.STEADY_ENVELOPE_KURTOSIS:
         return _tones(tuned)
     return _subcarriers(tuned) if tuned.look.is_noise_like else _pulses(tuned)

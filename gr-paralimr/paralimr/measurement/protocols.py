@@ -56,7 +56,9 @@ def protocol_of(found: Transmission, table: Table) -> str | None:
     """The best evidence wins: a system that was known by its frequency before one that was not."""
     if max(found.confidence, found.family_confidence or 0) < MIN_CONFIDENCE:
         return None
-    fitting = [each for each in table.get(class_key(found.label), ()) if each.fits(found)]
+    fitting = [
+        each for each in table.get(class_key(found.kind_of or found.label), ()) if each.fits(found)
+    ]
     placed = [each for each in fitting if "frequency" in each.needs]
     names = list(dict.fromkeys(each.name for each in placed or fitting))
     return " or ".join(names) if 0 < len(names) <= MAX_NAMES else None

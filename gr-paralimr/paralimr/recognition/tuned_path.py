@@ -7,9 +7,10 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.dsp.band import Band, wrapped
 from paralimr.engines import Engine
+from paralimr.kinds import as_kind
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
-from paralimr.measurement.units import Figures
+from paralimr.measurement.units import Figures, at_rate
 from paralimr.model_card import ModelCard
 from paralimr.recognition.evidence import alternatives, probabilities_of
 from paralimr.recognition.explaining import details_of
@@ -47,6 +48,7 @@ class TunedPath:
         self._last_look: Look | None = None
         self._meter, self._gives_details = Meter(), gives_details
         self._figures: Figures = {}
+        self._sample_rate = sample_rate
 
     @property
     def settled(self) -> int:
@@ -101,6 +103,9 @@ class TunedPath:
             **(self._meter.figures if label != NOISE else {}),
             **alternatives(self._card, label, self._evidence.belief),
         }
+        if self._card.kinds:
+            in_hertz = at_rate(self._figures, self._sample_rate)
+            self._figures |= as_kind(self._card.kinds, label, in_hertz)
         if self._gives_details:
             self._figures["details"] = details_of(look, self._card.classes, self._evidence.belief)
 
@@ -112,12 +117,11 @@ class TunedPath:
         if label == NOISE and not (piece.is_sure and piece.was_seen_to_start):
             return Verdict(label, confidence, *span)
         return Verdict(
-            UNKNOWN if label == NOISE else label,
-            confidence,
-            piece.start,
-            piece.stop - piece.start,
+            confidence=confidence,
+            sample_start=piece.start,
+            sample_count=piece.stop - piece.start,
             frequency_offset=float(wrapped(piece.look.band.centre)),
             snr_db=piece.look.snr_db,
-            **self._figures,
+            **{"label": UNKNOWN if label == NOISE else label, **self._figures},
             **(piece.of_track or {}),
         )

@@ -1,10 +1,12 @@
 """From a trained network to a model file."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 
 from paralimr.class_facts import usual_facts
+from paralimr.kinds import Kind
 from paralimr.model_card import ModelCard
 from paralimr_training.examples import Examples
 from paralimr_training.export.archive import torchscript_archive
@@ -24,6 +26,7 @@ def export_model(
     validation: Examples,
     tuned: bool,
     provenance: dict[str, Any],
+    kinds: dict[str, Kind] | None = None,
 ) -> bytes:
     """The model file. `validation` sets its temperature and precision, and none of it is stored."""
     logits = predictor.logits(validation.windows).cpu()
@@ -38,6 +41,10 @@ def export_model(
         for name, module in reduced.items()
     }
     on_cpu, on_gpu = (name if costs[name] <= MAX_ACCURACY_COST else "float32" for name in reduced)
+    facts, kinds = usual_facts(state.classes), kinds or {}
+    for name, kind in kinds.items():
+        if name in state.classes and kind.of in facts:
+            facts[name] = replace(facts[kind.of], is_broad=False)
     card = ModelCard(
         classes=state.classes,
         window=predictor.architecture.window,
@@ -46,7 +53,8 @@ def export_model(
         min_confidence=fit_min_confidence(logits / temperature, validation.labels) if tuned else 0,
         precision=on_cpu,
         gpu_precision=on_gpu,
-        facts=usual_facts(state.classes),
+        facts=facts,
+        kinds=kinds,
         provenance={**provenance, "weights": state.weights_digest, "accuracy_costs": costs},
     )
     graph = onnx_graph(reduced.get(on_cpu, classifier), card.window)

@@ -16,6 +16,7 @@ from paralimr.recognition.tuning import Look
 from paralimr.recordings import Recording
 from paralimr.search_band import search_limits
 from paralimr.stream import Settings
+from paralimr_training.teaching.likeness import Judge, Judgement, usual_judgement
 from paralimr_training.teaching.sources import Source, Span
 
 WINDOW = 1024
@@ -27,6 +28,8 @@ MIN_SIGNAL_SAMPLES = 6 * WINDOW
 SHARES = (0.7, 0.1, 0.2)
 """Of each recording's signal, in order of time: training, validation and test."""
 DEFAULT_SNR_DB = 20.0
+JUDGED_CLIPS = 48
+"""The model is asked what it makes of the first so many of a label in a recording."""
 
 
 class Clip(NamedTuple):
@@ -37,6 +40,7 @@ class Clip(NamedTuple):
     band: Band
     power: float
     snr_db: float
+    judgement: Judgement | None = None
 
 
 @dataclass
@@ -51,9 +55,23 @@ class Footage:
     def sample_count(self) -> int:
         return sum(len(clip.samples) for part in self.parts for clip in part)
 
+    @property
+    def judgement(self) -> Judgement | None:
+        clips = (clip for part in self.parts for clip in part)
+        return usual_judgement((clip.judgement, len(clip.samples)) for clip in clips)
+
+    def require_enough(self, label: str) -> None:
+        if self.sample_count < MIN_SIGNAL_SAMPLES or not all(self.parts):
+            raise ParalimrError(
+                f"too little signal for {label}: {self.sample_count / WINDOW:.1f} windows were "
+                f"found and {MIN_SIGNAL_SAMPLES // WINDOW} (about 2,000 symbols) are needed; "
+                "record for longer or closer"
+            )
+
 
 class _Collector:
-    def __init__(self) -> None:
+    def __init__(self, judge: Judge | None, sample_rate: float) -> None:
+        self._judge, self._sample_rate = judge, sample_rate
         self.clips: list[Clip] = []
         self.backgrounds: list[np.ndarray] = []
         self._kept = self._seen = 0
@@ -65,14 +83,19 @@ class _Collector:
             if (look := piece.look) and look is not self._last_look:
                 self._last_look = look
                 if piece.is_sure or look.has_cyclic_prefix or not look.is_noise_like:
-                    snr_db = DEFAULT_SNR_DB if look.snr_db is None else look.snr_db
-                    for first, end in look.tuned_bursts:
-                        for start in range(first, end, MAX_CLIP_SAMPLES):
-                            samples = look.tuned[start : min(end, start + MAX_CLIP_SAMPLES)].copy()
-                            self._keep(Clip(samples, look.rate, look.band, look.power, snr_db))
+                    self._add_look(look)
             elif piece.quiet is not None and len(piece.quiet) >= 2048 and piece.quiet.any():
                 room = MAX_BACKGROUND_SAMPLES - sum(map(len, self.backgrounds))
                 self.backgrounds += [piece.quiet[:room].copy()] if room > 0 else []
+
+    def _add_look(self, look: Look) -> None:
+        snr_db, judgement = DEFAULT_SNR_DB if look.snr_db is None else look.snr_db, None
+        if self._judge and self._seen < JUDGED_CLIPS:
+            judgement = self._judge(look, self._sample_rate)
+        for first, end in look.tuned_bursts:
+            for start in range(first, end, MAX_CLIP_SAMPLES):
+                samples = look.tuned[start : min(end, start + MAX_CLIP_SAMPLES)].copy()
+                self._keep(Clip(samples, look.rate, look.band, look.power, snr_db, judgement))
 
     def _keep(self, clip: Clip) -> None:
         self._seen += 1
@@ -84,29 +107,22 @@ class _Collector:
             self._kept = sum(len(kept.samples) for kept in self.clips)
 
 
-def gather(sources: Sequence[Source]) -> dict[str, Footage]:
+def gather(sources: Sequence[Source], judge: Judge | None = None) -> dict[str, Footage]:
     footage: dict[str, Footage] = {}
     detector = open_detector()
     for source in sources:
-        for label, collector in _collect(source, detector).items():
+        for label, collector in _collect(source, detector, judge).items():
             own = footage.setdefault(label, Footage())
             own.backgrounds += collector.backgrounds
             for part, clips in zip(own.parts, _split(_typical(collector.clips)), strict=True):
                 part += clips
-    for label, own in footage.items():
-        if own.sample_count < MIN_SIGNAL_SAMPLES or not all(own.parts):
-            raise ParalimrError(
-                f"too little signal for {label}: {own.sample_count / WINDOW:.1f} windows were "
-                f"found and {MIN_SIGNAL_SAMPLES // WINDOW} (about 2,000 symbols) are needed; "
-                "record for longer or closer"
-            )
     return footage
 
 
-def _collect(source: Source, detector: Engine) -> dict[str, _Collector]:
+def _collect(source: Source, detector: Engine, judge: Judge | None) -> dict[str, _Collector]:
     """One pass over the recording, with a follower for each span that is open."""
     recording, waiting = source.recording, deque(source.spans)
-    collectors = {span.label: _Collector() for span in source.spans}
+    collectors = {span.label: _Collector(judge, recording.sample_rate) for span in source.spans}
     active: list[tuple[Span, Follower | None]] = []
     position, frequency = 0, None
     for capture, samples in recording.stretches():

@@ -1,7 +1,7 @@
-"""One more stage for a model, from recordings, with its effect on every class measured."""
+"""Teaching a model from recordings: kinds by their figures, and classes by one more stage."""
 
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,25 +11,27 @@ import torch
 from paralimr import Model, ParalimrError
 from paralimr.atomic import replacing
 from paralimr.engines import resolve_device
-from paralimr.labels import NOISE, UNKNOWN, class_key
+from paralimr.kinds import Kind
+from paralimr.labels import UNKNOWN, class_key
+from paralimr.model_card import ModelCard
 from paralimr_training import replay
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.datasets.hdf5 import Block
 from paralimr_training.examples import Examples
 from paralimr_training.export import export_model
+from paralimr_training.export.archive import with_card
 from paralimr_training.increment import add_stage
 from paralimr_training.learning_state import LearningState, state_of, state_path
 from paralimr_training.progress import console
 from paralimr_training.recipes import Recipe
 from paralimr_training.teaching.clips import Footage, gather
+from paralimr_training.teaching.likeness import Judge, kind_for
+from paralimr_training.teaching.objections import objections
 from paralimr_training.teaching.sources import Source
 from paralimr_training.teaching.variations import decoy_blocks, varied_blocks
 
 NEW_WINDOWS = 1200
 DECOYS_PER_CLASS = 30
-MIN_NEW_ACCURACY = 0.7
-MAX_TAKEN_SHARE = 0.1
-"""Of an old class's windows, the most that a new label may take."""
 
 
 class Score(NamedTuple):
@@ -44,8 +46,11 @@ class Lesson:
     state: LearningState
     model: bytes
     scores: list[Score]
-    objection: str | None
-    """Why the model should not be used, if it should not."""
+    """Empty if nothing had to be trained."""
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    """Those that were taught now."""
+    refusals: list[str] = field(default_factory=list)
+    """Why some labels were left out."""
 
     def save(self, path: Path) -> None:
         """Both files are complete before either has its name, and the model's comes last."""
@@ -57,9 +62,45 @@ class Lesson:
 def teach(
     model: Model, sources: Sequence[Source], recipe: Recipe, seed: int = 0, device: str = "auto"
 ) -> Lesson:
+    """A label that is refused is left out. If all are, that is an error."""
     target, old, card = torch.device(resolve_device(device)), state_of(model), model.card
-    known = {class_key(name): name for name in old.classes}
-    footage = {known.get(class_key(label), label): own for label, own in gather(sources).items()}
+    spellings = {class_key(name): name for name in card.labels}
+    footage, kinds, refusals = dict[str, Footage](), dict[str, Kind](), []
+    for typed, own in gather(sources, Judge(model) if card.tuning else None).items():
+        label = spellings.get(class_key(typed), typed)
+        try:
+            own.require_enough(label)
+            if kind := kind_for(label, own.judgement, replace(card, kinds=card.kinds | kinds)):
+                kinds[label] = kind
+            if not (kind and kind.figures):
+                footage[label] = own
+        except ParalimrError as error:
+            refusals.append(str(error))
+    while footage:
+        lesson, faults = trained(old, card, footage, kinds, recipe, seed, target)
+        if not faults:
+            return replace(lesson, kinds=kinds, refusals=refusals)
+        blamed = {label: why for label, why in reversed(faults) if label}
+        refusals += blamed.values() or [f"{', '.join(footage)} cannot be taught: {faults[0][1]}"]
+        for label in list(blamed or footage):
+            del footage[label]
+            kinds.pop(label, None)
+    if not kinds:
+        raise ParalimrError(". ".join([*refusals, "No model was written"]))
+    archive = with_card(model.archive, replace(card, kinds=card.kinds | kinds))
+    return Lesson(old, archive, [], kinds, refusals)
+
+
+def trained(
+    old: LearningState,
+    card: ModelCard,
+    footage: dict[str, Footage],
+    kinds: dict[str, Kind],
+    recipe: Recipe,
+    seed: int,
+    target: torch.device,
+) -> tuple[Lesson, list[tuple[str, str]]]:
+    """One stage, and the objections to its result."""
     classes = (*old.classes, *(label for label in footage if label not in old.classes))
     for label, own in footage.items():
         snr = np.median([clip.snr_db for clip in own.parts[TRAIN]])
@@ -92,12 +133,15 @@ def teach(
         network.logits(test.windows).argmax(dim=1).cpu() for network in (old.network, predictor)
     )
     broad = {UNKNOWN, *(name for name in old.classes if card.facts_of(name).is_broad)}
-    return Lesson(
-        state,
-        export_model(state, predictor, validation, card.tuning, provenance),
-        _scores(classes, len(old.classes), footage, test.labels, before, after),
-        _objection(classes, len(old.classes), broad, test.labels, before, after),
-    )
+    choices, old_count = (test.labels, before, after), len(old.classes)
+    earlier = {
+        name: kind
+        for name, kind in card.kinds.items()
+        if name in old.classes or name not in footage
+    }
+    model = export_model(state, predictor, validation, card.tuning, provenance, earlier | kinds)
+    lesson = Lesson(state, model, _scores(classes, old_count, footage, *choices))
+    return lesson, list(objections(classes, old_count, list(footage), broad, *choices))
 
 
 def _examples(blocks: Iterable[Block], part: int, window: int) -> Examples:
@@ -130,39 +174,3 @@ def _scores(
         for n, name in enumerate(classes)
         if (labels == n).any()
     ]
-
-
-def _objection(
-    classes: Sequence[str],
-    old_count: int,
-    broad: Container[str],
-    labels: torch.Tensor,
-    before: torch.Tensor,
-    after: torch.Tensor,
-) -> str | None:
-    """A new class is meant to take its own likeness out of the `broad` ones."""
-    for label in range(old_count, len(classes)):
-        name, mistakes = classes[label], after[(labels == label) & (after != label)]
-        if len(mistakes) > (1 - MIN_NEW_ACCURACY) * (labels == label).sum():
-            rival = int(mistakes.mode().values)
-            return _too_alike(
-                name,
-                classes[rival],
-                len(mistakes) / int((labels == label).sum()),
-                name,
-                classes[rival],
-            )
-        for rival in range(old_count):
-            was_right = (labels == rival) & (before == rival)
-            taken = (after[was_right] == label).sum().item() / max(1, int(was_right.sum()))
-            if taken > MAX_TAKEN_SHARE and classes[rival] not in broad:
-                return _too_alike(name, classes[rival], taken, classes[rival], name)
-    return None
-
-
-def _too_alike(new: str, rival: str, share: float, truth: str, called: str) -> str:
-    advice = f"if it is {rival}, add it under that label"
-    if rival in (NOISE, UNKNOWN):
-        advice = "record it for longer or closer"
-    mistake = f"{share:.0%} of {truth} would be called {called}"
-    return f"{new} cannot be told from {rival}: {mistake}; {advice}"

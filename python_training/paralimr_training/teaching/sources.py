@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from paralimr import NOISE, UNKNOWN, ParalimrError
 from paralimr.labels import class_key
 from paralimr.recordings import Recording, open_recording
+from paralimr.recordings.folders import recordings_in
+from paralimr.recordings.sigmf_reader import is_sigmf
 from paralimr.search_band import Offsets, RadioBand, TypedBand
 
 MAX_LABEL_LENGTH = 64
@@ -40,7 +42,7 @@ def open_sources(
     for text in texts:
         label, equals, name = text.partition("=")
         is_annotated = not equals or Path(text).exists()
-        for file in _files(text if is_annotated else name):
+        for file in _files(text if is_annotated else name, is_annotated):
             recording = open_recording(file, sample_format, sample_rate, frequency)
             band = recording.search_band(typed_band)
             spans = (
@@ -53,12 +55,15 @@ def open_sources(
     return sources
 
 
-def _files(name: str) -> list[str]:
-    """A folder stands for the SigMF recordings in it, as the recorder block leaves them."""
+def _files(name: str, is_annotated: bool) -> list[str]:
+    """A folder stands for the recordings in it."""
     if not name:
         raise ParalimrError("--add takes LABEL=RECORDING, with no spaces around the sign")
-    inside = Path(name).expanduser().glob("[!.]*")
-    return sorted(str(path) for path in inside if path.suffix.lower() == ".sigmf-meta") or [name]
+    if not (folder := Path(name).expanduser()).is_dir():
+        return [name]
+    if files := [str(path) for path in recordings_in(folder) if is_sigmf(path) or not is_annotated]:
+        return files
+    raise ParalimrError(f"the folder {name} holds no {'SigMF ' * is_annotated}recordings")
 
 
 def _checked(label: str) -> str:
