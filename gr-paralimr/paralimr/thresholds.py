@@ -132,7 +132,8 @@ LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 5.0
 PLAIN_CONFIDENCE = 0.98
 """Windows this sure of a modulation need no second opinion, and nor does a bare carrier."""
 SETTLED_OPINION = 0.8
-"""A second opinion that gives the windows' favourite this much stands until they change theirs."""
+"""A second opinion that gives the windows' favourite this much stands until they change theirs.
+It may also stand in for a cyclic prefix that is too short to find."""
 MIN_OPINION_CYCLES = 200
 """A shorter look fits in one window, and the look network has nothing to add."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
@@ -298,6 +299,8 @@ CONVINCING_CONFIDENCE, CONVINCING_SNR_DB = 0.7, 10.0
 detected this surely, is this strong and is unlike noise."""
 FLOOR_WIDTH = 0.25
 """Of the band. A track wider than this may be the noise in the receiver's filter."""
+FILTER_DEPTH_DB = 36.0
+"""Noise that stands no further out of the floor, and off the centre, is an emission."""
 NAMEABLE_SNR_DB = 0.0
 """Below this, a name is no proof that there is a signal."""
 SPEECH_CONFIDENCE = 0.7

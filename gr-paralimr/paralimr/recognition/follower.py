@@ -36,8 +36,8 @@ class Piece(NamedTuple):
     """Whether it belongs to the same burst as the piece before."""
     is_sure: bool = True
     """Whether the detector was. If not, and it looks like noise, it is."""
-    was_seen_to_start: bool = True
-    """If not, and it looks like noise, it is the floor inside a receiver's filter."""
+    may_be_floor: bool = False
+    """Whether it was always on, and lies where the noise inside a receiver's filter would."""
     of_track: Figures | None = None
     """Its track's figures, as they stood then."""
     is_finite: bool = True
@@ -80,6 +80,7 @@ class Follower:
         zoom = thresholds.ZOOM if is_narrow and sample_rate > thresholds.ZOOM_ABOVE_RATE else 1
         self._scanner = Scanner(detector, [limits], sample_rate, zoom, start)
         self._window, self._occupancy, self._keeps_quiet = window, occupancy, keeps_quiet
+        self._is_one_sided = limits.low == 0
         self._first = self._origin = start
         self.settled = start
         """The first sample that is in no piece yet."""
@@ -201,7 +202,8 @@ class Follower:
             if look and look.tuned_bursts[-1][1] == len(look.tuned):
                 bursts[-1] = (bursts[-1][0], run.stop)
         self._last_track, is_sure = track, track.is_sure
-        is_new, figures = track.start - self._first > gap, track.figures()
+        may_be_floor = track.start - self._first <= gap and self._may_be_a_filters(look)
+        figures = track.figures()
         # A short silence at either end of what has been seen may be a run of zeros.
         blur = thresholds.SMOOTHING_CYCLES * cycle
         unseen = gap if look and look.dc_power else blur  # the detector is blind to a carrier at DC
@@ -215,8 +217,15 @@ class Follower:
                 yield from self._add(Piece(self.settled, min(start, until)))
             stop = until if is_to_last and stop >= run.stop else min(stop, until)
             yield from self._add(
-                Piece(self.settled, stop, look, continues, is_sure, is_new, figures)
+                Piece(self.settled, stop, look, continues, is_sure, may_be_floor, figures)
             )
+
+    def _may_be_a_filters(self, look: Look | None) -> bool:
+        """A receiver's filter is centred, or very deep, or else in its audio."""
+        if look is None or look.snr_db is None or look.snr_db > thresholds.FILTER_DEPTH_DB:
+            return True
+        is_centred = abs(look.band.centre) < thresholds.SAME_CENTRE_SHARE * look.band.width
+        return is_centred or self._is_one_sided
 
     def _look_at(self, run: _Run, until: int, before: Look | None) -> Look | None:
         band, tolerance = run.track.band, thresholds.STEADY_BAND_TOLERANCE

@@ -69,25 +69,12 @@ def fused(windows: np.ndarray, opinion: np.ndarray, weights: Weights) -> np.ndar
     return windows
 
 
-def needs_opinion(look: Look, windows: np.ndarray, classes: Sequence[str]) -> bool:
+def needs_opinion(look: Look, windows: np.ndarray, card: ModelCard) -> bool:
     mean = windows.mean(axis=0)
-    is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and classes[int(mean.argmax())] != NOISE
+    favourite = card.classes[int(mean.argmax())]
+    is_noise_like = favourite == NOISE or card.facts_of(favourite).has_cyclic_prefix
+    is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and not is_noise_like
     return not (is_plain or look.is_line or look.cycles < thresholds.MIN_OPINION_CYCLES)
-
-
-def _unless_noise(
-    probabilities: np.ndarray, look: Look, card: ModelCard, is_sure: bool
-) -> np.ndarray:
-    """Without its prefix OFDM is only noise, unless the detector `is_sure` of it and it comes and
-    goes as an idle cell does."""
-    needs_prefix = np.array([card.facts_of(name).has_cyclic_prefix for name in card.classes])
-    claimed = probabilities @ needs_prefix
-    is_claimed = claimed.max() > 1 - thresholds.NOISE_PROBABILITY
-    if NOISE not in card.classes or not is_claimed or look.has_cyclic_prefix:
-        return probabilities
-    if is_sure and not look.is_noise_like:
-        return probabilities
-    return probabilities * ~needs_prefix + np.outer(claimed, np.array(card.classes) == NOISE)
 
 
 class SecondOpinion:
@@ -95,6 +82,8 @@ class SecondOpinion:
 
     def __init__(self, network: Engine, card: ModelCard) -> None:
         self._network, self._card = network, card
+        self._needs_prefix = np.array([card.facts_of(n).has_cyclic_prefix for n in card.classes])
+        self._is_noise = np.array(card.classes) == NOISE
         self._opinion: np.ndarray | None = None
         self._favourite, self._cycles, self._age = -1, 0.0, 0
         """When it was formed: the windows' best class and the look's length. Then looks since."""
@@ -107,13 +96,25 @@ class SecondOpinion:
         favourite, self._age = int(windows.mean(axis=0).argmax()), self._age + 1
         if favourite != self._favourite:
             self._opinion = None
-        if may_ask and needs_opinion(look, windows, self._card.classes) and self._is_due(look):
+        if may_ask and needs_opinion(look, windows, self._card) and self._is_due(look):
             self._opinion = opinion_of(look, self._network, self._card.classes)
             self._favourite, self._cycles, self._age = favourite, look.cycles, 0
             self._times_asked += 1
         if self._opinion is not None and not look.is_line:
             windows = fused(windows, self._opinion, look_card()[1])
-        return _unless_noise(windows, look, self._card, is_sure)
+        return self._unless_noise(windows, look, is_sure)
+
+    def _unless_noise(self, windows: np.ndarray, look: Look, is_sure: bool) -> np.ndarray:
+        """Without its prefix OFDM is only noise, unless the detector is sure of a signal, and that
+        comes and goes as an idle cell does or the whole look is plainly OFDM's."""
+        claimed = windows @ self._needs_prefix
+        is_claimed = claimed.max() > 1 - thresholds.NOISE_PROBABILITY
+        if not (is_claimed and self._is_noise.any()) or look.has_cyclic_prefix:
+            return windows
+        backing = 0 if self._opinion is None else np.nansum(self._opinion[self._needs_prefix])
+        if is_sure and (backing > thresholds.SETTLED_OPINION or not look.is_noise_like):
+            return windows
+        return windows * ~self._needs_prefix + np.outer(claimed, self._is_noise)
 
     def _is_due(self, look: Look) -> bool:
         if self._opinion is None:

@@ -114,7 +114,7 @@ class TunedPath:
         if piece.look is None:
             return Verdict(NOISE, 1.0, *span) if piece.is_finite else Verdict(UNKNOWN, 0.0, *span)
         label, confidence = self._evidence.last
-        if label == NOISE and not (piece.is_sure and piece.was_seen_to_start):
+        if label == NOISE and (piece.may_be_floor or not piece.is_sure):
             return Verdict(label, confidence, *span)
         return Verdict(
             confidence=confidence,

@@ -24,7 +24,7 @@ def fitted_weights(
     def opinions() -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         for look in (make_look(rng, name) for name in names):
             (windows,) = probabilities_of([look], engine, model.card)
-            is_asked = needs_opinion(look, windows, classes)
+            is_asked = needs_opinion(look, windows, model.card)
             yield windows, opinion_of(look, network, classes, CLASSES) if is_asked else None
 
     seen = list(counted(opinions(), "calibrating", len(names), lambda _: 1))
