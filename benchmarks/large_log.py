@@ -22,15 +22,24 @@ LABELS = (("2FSK", "FSK"), ("4FSK", "FSK"), ("QPSK", "PSK"), ("FM", "analogue"),
 
 
 def transmissions(count, emitters, seed=0):
-    """Eight hours of emitters on a 12.5 kHz grid. One in fifty has another's label."""
+    """Eight hours of emitters on a 12.5 kHz grid. One in fifty is unsure, and of any label."""
     rng = np.random.default_rng(seed)
     channels = rng.integers(emitters, size=count)
-    kinds = np.where(rng.random(count) < 0.02, rng.integers(5, size=count), channels % 5)
+    is_unsure = rng.random(count) < 0.02
+    kinds = np.where(is_unsure, rng.integers(5, size=count), channels % 5)
     offsets = 12.5e3 * (channels - emitters // 2) + rng.normal(0, 150, count)
     columns = kinds, offsets, np.sort(rng.uniform(0, 28_800, count)), rng.normal(1, 0.05, count)
-    for number, (kind, offset, start, scatter) in enumerate(zip(*map(list, columns), strict=True)):
+    for number, (kind, offset, start, scatter) in enumerate(np.transpose(columns).tolist()):
+        kind = int(kind)
         yield Transmission(
-            *(number, "closed", LABELS[kind][0], 0.95, int(start * 1e6), 50_000),
+            *(
+                number,
+                "closed",
+                LABELS[kind][0],
+                0.95 - 0.4 * is_unsure[number].item(),
+                int(start * 1e6),
+                50_000,
+            ),
             frequency_offset=offset,
             frequency=440e6 + offset,
             bandwidth=8e3 * scatter,

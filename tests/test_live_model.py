@@ -29,7 +29,12 @@ def recognizer():
 def test_the_default_model():
     model = load_model("live")
     assert Recognizer().model.path == model.path
-    assert model.card.classes == (*CLASSES.split(), "unknown", "noise", *gr_signals.RARER_MODULATORS)
+    assert model.card.classes == (
+        *CLASSES.split(),
+        "unknown",
+        "noise",
+        *gr_signals.RARER_MODULATORS,
+    )
     assert (model.card.window, model.card.tuning) == (1024, True)
     assert model.card.provenance["origin"]["preset"] == "live"
     assert len(model.archive) < 5e6
@@ -46,7 +51,10 @@ def test_gnu_radios_own_modulators(recognizer):
 
 @pytest.mark.parametrize("name", gr_signals.RARER_MODULATORS)
 def test_the_rarer_classes(recognizer, name):
-    assert generated.trial(recognizer, None, name, generated.target_snr(name), 5, 3)[0].count(name) >= 4
+    assert (
+        generated.trial(recognizer, None, name, generated.target_snr(name), 5, 3)[0].count(name)
+        >= 4
+    )
 
 
 def test_signals_outside_the_classes_are_unknown(recognizer):

@@ -3,6 +3,7 @@ import json
 import os
 import resource
 import shlex
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -108,8 +109,9 @@ def test_the_command_logs_a_file_once_however_often_it_is_run(tmp_path, command,
     os.utime(recording, (DATE, DATE))
     log = ["--log", tmp_path / "log.sqlite"]
     assert "give --rate" in refusal("survey", recording, *log)
-    for _ in range(2):
-        command("survey", recording, "--rate", "1M", *log)
+    assert "no 'unknwon'" in refusal("survey", recording, *log, "--keep", "unknwon")
+    for options in ([], [], ["--band", "+100k:+250k"]):
+        command("survey", tmp_path, "--rate", "1M", "--keep", "all", *log, *options)
     report = json.loads(command("report", log[1], "--json"))
     assert [e["label"] for e in report["emitters"]] == ["2FSK", "BPSK", "CW"]
     assert report["transmissions"] == 3
@@ -183,6 +185,8 @@ time.sleep(99)
     assert report["emitters"][0]["seconds_on_air"] > 55
     outages = [(o["state"], o["start"][14:19], o["stop"][14:19]) for o in report["outages"]]
     assert outages == [("overloaded", "00:09", "00:10"), ("off", "01:01", "01:40")]
+    within = ["--since", "2027-01-15 08:01:10", "--until", "2027-01-15 08:01:20"]
+    assert "; off for 10 s" in command("report", path, *within)
 
 
 def test_a_live_stream_that_stalls_is_dated_anew(tmp_path, monkeypatch):
@@ -190,7 +194,9 @@ def test_a_live_stream_that_stalls_is_dated_anew(tmp_path, monkeypatch):
     for second, now in enumerate((1, 2, 503)):
         monkeypatch.setattr(time, "time", lambda now=now: DATE + now)
         logbook.cover(Coverage("listening", 0, 0, second, 1, 1e6))
+        logbook.add(heard(1, state="open" if second < 2 else "closed", time=0.5))
     logbook.close()
+    assert query(path, "SELECT time FROM transmissions") == [(DATE + 0.5,)]
     assert query(path, f"SELECT start - {DATE}, stop - {DATE} FROM coverage") == [
         (0, 2),
         (502, 503),
@@ -212,6 +218,24 @@ def test_the_budget_keeps_some_of_each_and_deletes_only_its_own_unchanged_files(
     assert counts[-1] <= counts[1] + 3
     assert ((busy / "notes.sigmf-data").read_text(), edited.exists()) == ("mine", True)
     assert sum(each.stat().st_size for each in root.glob("*/*")) < 0.25e6 + 5000
+
+
+def test_a_lower_budget_clears_nothing_out_and_removed_files_free_theirs(tmp_path):
+    path, root = tmp_path / "log.sqlite", tmp_path / "log-recordings"
+    busy = [heard(n, "unknown") for n in range(60)]
+    written(path, busy, max_megabytes=5)
+    written(path, [heard(1, "unknown", 1e5)], max_megabytes=0.2)
+    assert len(list(root.glob("*/*-meta"))) in (59, 60)
+    shutil.rmtree(root)
+    written(path, busy, max_megabytes=0.25)
+    assert len(list(root.glob("*/*-meta"))) > 50
+
+
+def test_a_rare_emitter_on_a_busy_channel_is_listed(tmp_path):
+    busy = [heard(n, symbol_rate=1200) for n in range(100)]
+    rare = [{"label": "unknown"}, {"label": "FM", "family": "analogue"}, {"symbol_rate": 512}]
+    path = written(tmp_path / "l", busy + [heard(100 + n, **rare[n % 3]) for n in range(15)])
+    assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == [5, 5, 5, 100]
 
 
 def test_emitters_are_parted_by_place_label_and_rate_and_keep_their_strays(tmp_path):
@@ -267,7 +291,7 @@ def test_labels_and_paths_stay_text(tmp_path, command):
     with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
         awkward, unknown = csv.DictReader(file)
     assert (awkward["label"], AWKWARD in table) == (f"'{AWKWARD}", True)
-    assert shlex.split(unknown["teach"])[4] == f"emitter2={unknown['recordings']}"
+    assert shlex.split(unknown["teach"])[4] == f"Signal_440.1000MHz={unknown['recordings']}"
     assert os.path.dirname(awkward["recordings"]) == str(folder / "<u>-recordings")  # noqa: PTH120
     page = (tmp_path / "a.html").read_text("utf-8")
     assert not any(text in page for text in ("<i>", "<u>", '<b>"', "http"))

@@ -37,7 +37,10 @@ def test_its_links_lead_somewhere(page):
     "name",
     [
         "README",
-        *(f"docs/{n}" for n in ("command-line", "survey", "monitoring", "measuring", "training", "teaching")),
+        *(
+            f"docs/{n}"
+            for n in ("command-line", "survey", "monitoring", "measuring", "training", "teaching")
+        ),
     ],
 )
 def test_its_commands_work(name, tmp_path):

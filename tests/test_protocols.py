@@ -36,6 +36,7 @@ def test_a_system_with_a_fixed_frequency_needs_it():
 def test_a_length_counts_only_once_it_has_ended():
     packet = {"frequency": 144.8e6, "duration": 1}
     assert (named("FM", "open", **packet), named("FM", **packet)) == (None, "APRS")
+    assert named("AM", "open", frequency=120e6, duration=0.2) == "Airband voice"
 
 
 def test_users_add_their_own(tmp_path, monkeypatch):
@@ -49,6 +50,7 @@ def test_users_add_their_own(tmp_path, monkeypatch):
         (json.dumps([entry, entry | {"baud": 1}]), "entry 2 .* 'baud' is none of"),
         (json.dumps(entry | {"deviation": "wide"}), "'wide' is neither"),
         (json.dumps([{"name": "x"}]), "name and labels"),
+        (json.dumps(entry | {"duration": []}), "must give a figure"),
         ("[{", "line 1"),
     ):
         path.write_text(wrong)

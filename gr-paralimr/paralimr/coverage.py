@@ -16,6 +16,8 @@ class Coverage(NamedTuple):
     duration: float
     sample_rate: float
     frequency: float | None = None
+    model: str | None = None
+    """The bundled name or the path of the one that listened."""
 
     def as_dict(self) -> dict[str, str | float | int]:
         return {name: value for name, value in self._asdict().items() if value is not None}

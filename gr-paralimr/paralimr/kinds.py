@@ -7,6 +7,7 @@ from typing import Any
 
 TOLERANCES = {"symbol_rate": 0.02, "subcarrier_spacing": 0.03, "deviation": 0.15, "bandwidth": 0.3}
 """A kind's figures hold to within these shares: what noise does to our measurements of them."""
+CLOCKS = ("symbol_rate", "subcarrier_spacing")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,13 +21,15 @@ class Kind:
             raise ValueError("a kind's figures are out of range")
 
     def distance(self, figures: Mapping[str, Any]) -> float:
-        """Under 1 if they fit. A figure that could not be measured does not count against it."""
+        """Under 1 if they fit. Its clock must have been measured; the rest count if they were."""
+        if not any(key in self.figures and figures.get(key) for key in CLOCKS):
+            return math.inf
         errors = [
             abs(math.log(figures[key] / own)) / TOLERANCES[key]
             for key, own in self.figures.items()
             if figures.get(key)
         ]
-        return math.hypot(*errors) / len(errors) ** 0.5 if errors and max(errors) < 1 else math.inf
+        return math.hypot(*errors) / len(errors) ** 0.5 if max(errors) < 1 else math.inf
 
 
 def as_kind(kinds: Mapping[str, Kind], label: str, figures: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,10 @@ import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+import click
 
 from paralimr.class_facts import usual_facts
 from paralimr.errors import ParalimrError, first_line
@@ -31,6 +34,12 @@ class Model:
     archive: bytes = field(repr=False)
     graph: bytes | None = field(repr=False)
     """ONNX for the fast CPU engine. A plain TorchScript classifier has none."""
+
+    @cached_property
+    def name(self) -> str:
+        """What opens it again, from any folder."""
+        is_bundled = self.path.parent == BUNDLED_FOLDER
+        return self.path.stem if is_bundled else click.format_filename(self.path.absolute())
 
 
 def bundled_names() -> list[str]:

@@ -120,10 +120,9 @@ class Surveyor(Listener[Transmission]):
     def _cover(self, state: str) -> None:
         start, self._covered, rate = self._covered, self.position, self.sample_rate
         if self.on_coverage and rate and (count := self.position - start):
-            time = self._clock.time_at(start) or 0.0
-            self.on_coverage(
-                Coverage(state, start, count, time, count / rate, rate, self.frequency)
-            )
+            when = self._clock.time_at(start) or 0.0, count / rate
+            tuning = rate, self.frequency
+            self.on_coverage(Coverage(state, start, count, *when, *tuning, self.model.name))
 
     def _check(self, settings: Settings) -> None:
         self._limits(settings)

@@ -399,6 +399,6 @@ EMITTER_CENTRE_SHARE, TUNING_ERROR = 0.3, 1e-6
 grid, or within this share of the radio frequency, as a receiver's crystal wanders in a night."""
 EMITTER_WIDTH_RATIO, SPEECH_WIDTH_RATIO = 2.0, 8.0
 """Its bandwidths are within this ratio. Those of speech depend on what is said."""
-STRAY_SHARE, SURE_EMITTER_CONFIDENCE = 0.1, 0.85
-"""Transmissions under another label, in an emitter's place and this much rarer, are mistakes of its
-own. So are any of its family, where either label is less sure than this on average."""
+STRAY_SHARES, SURE_EMITTER_CONFIDENCE = (0.1, 0.02), 0.85
+"""Transmissions in an emitter's place, under another label or at another symbol rate, may be
+mistakes if they are this much rarer than its own, or on average less sure than this."""

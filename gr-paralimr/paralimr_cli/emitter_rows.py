@@ -33,10 +33,12 @@ def _length(seconds: float) -> str:
     return f"{float(f'{seconds / size:.3g}'):g} {unit}"
 
 
-def teaching_command(number: int, emitter: Emitter) -> str | None:
+def teaching_command(emitter: Emitter) -> str | None:
     if emitter.label != UNKNOWN or not emitter.saved:
         return None
-    name, model = f"emitter{number}", emitter.saved.model or DEFAULT_MODEL
+    # Unlike its number, its frequency will not stand for another in tomorrow's report.
+    name = emitter.saved.folder.name.replace(UNKNOWN, "Signal")
+    model = emitter.saved.model or DEFAULT_MODEL
     addition = f"{name}={emitter.saved.folder}"
     return shlex.join(["paralimr", "learn", model, "--add", addition, "--out", f"{name}.pt"])
 
@@ -48,7 +50,7 @@ def record_of(number: int, emitter: Emitter) -> dict[str, Any]:
         "id": number,
         **dated,
         "recordings": folder,
-        "teach": teaching_command(number, emitter),
+        "teach": teaching_command(emitter),
     }
     return {key: value for key, value in whole.items() if value is not None}
 

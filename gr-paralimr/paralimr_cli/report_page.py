@@ -43,7 +43,7 @@ def _card(number: int, emitter: Emitter) -> str:
     _, (where, _), (width, _), *_ = emitter_rows.cells_of(number, emitter)
     picture = emitter.saved and report_pictures.thumbnail(emitter.saved.folder)
     advice = "None of its samples were saved."
-    if command := emitter_rows.teaching_command(number, emitter):
+    if command := emitter_rows.teaching_command(emitter):
         advice = f"To teach it, under any name:<br><code>{escape(command)}</code>"
     image = f'<img alt="Spectrogram" src="{picture}">' if picture else ""
     words = f"<b>Emitter {number}</b> at {where}, {width} wide<br>{advice}"

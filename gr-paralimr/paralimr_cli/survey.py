@@ -10,6 +10,7 @@ import click
 
 from paralimr import UNKNOWN, ParalimrError, Surveyor, Transmission, load_model
 from paralimr.log.logbook import DEFAULT_MEGABYTES, Logbook, checked_log
+from paralimr.log.schema import recordings_folder
 from paralimr.recordings import Recording, open_recording
 from paralimr.recordings.extracts import Extracts
 from paralimr.recordings.folders import recordings_in, stem_of
@@ -18,7 +19,7 @@ from paralimr.search_band import TypedBand
 from paralimr.thresholds import MAX_TRACKS
 from paralimr_cli import options
 from paralimr_cli.outputs import listening
-from paralimr_cli.survey_log import logging
+from paralimr_cli.survey_log import logging, require_labels
 from paralimr_cli.survey_table import SurveyTable
 
 
@@ -71,8 +72,9 @@ def survey(
 
     With several recordings, --annotate and --plot name folders.
     """
-    model, stems = load_model(model_name), _stems(names)
     log = log and checked_log(log, max_megabytes)
+    model, stems = load_model(model_name), _stems(names, log and recordings_folder(log).resolve())
+    require_labels(keep, model.card.labels)
     is_many = list(stems) != list(names[:1])
     table, failures = SurveyTable(model.card.labels, is_many), 0
     for name, stem in stems.items():
@@ -116,13 +118,14 @@ def survey(
         raise ParalimrError(f"{failures} of {len(stems)} recordings could not be surveyed")
 
 
-def _stems(names: tuple[str, ...]) -> dict[str, str]:
-    """Each recording, with a name of its own for what is made from it."""
+def _stems(names: tuple[str, ...], own_folder: Path | None) -> dict[str, str]:
+    """Each recording, with a name of its own for what is made from it. Those in a log's
+    `own_folder` are in the log already."""
     stems, counts = {}, Counter[str]()
     for name in names:
         folder = Path(name).expanduser()
-        files = list(map(str, recordings_in(folder))) if folder.is_dir() else []
-        files = files or [name]
+        inside = recordings_in(folder) if folder.is_dir() else []
+        files = [str(path) for path in inside if own_folder not in path.resolve().parents] or [name]
         for file in (file for file in files if file not in stems):
             stem = "stdin" if file == "-" else stem_of(Path(file))
             counts[stem.lower()] += 1

@@ -7,11 +7,18 @@ from pathlib import Path
 
 import click
 
-from paralimr import ParalimrError, Surveyor
-from paralimr.log.logbook import Logbook
-from paralimr.model_file import BUNDLED_FOLDER
+from paralimr import UNKNOWN, ParalimrError, Surveyor
+from paralimr.labels import class_key
+from paralimr.log.logbook import EVERY_LABEL, Logbook
 from paralimr.recordings import Recording
+from paralimr.stream.clock import EARLIEST_DATE
 from paralimr.transmission import Burst
+
+
+def require_labels(keep: str, labels: tuple[str, ...]) -> None:
+    known = {"", *map(class_key, (*labels, UNKNOWN, EVERY_LABEL))}
+    if strange := [name.strip() for name in keep.split(",") if class_key(name) not in known]:
+        raise ParalimrError(f"--keep: the model has no {strange[0]!r}, only {', '.join(labels)}")
 
 
 @contextmanager
@@ -21,14 +28,13 @@ def logging(
     """The caller adds the transmissions."""
     if not recording.sample_rate:
         raise ParalimrError(f"a log needs the sample rate of {recording.name}; give --rate")
-    model, began, run, source = surveyor.model.path, None, None, recording.name
+    began, run, stream, source = None, None, None, recording.name
     if not recording.is_pipe:
-        file = recording.data_file or Path(recording.name).expanduser()
+        file, first = recording.data_file or Path(source).expanduser(), recording.captures[0]
         began, source = _began(recording, file), str(file.resolve())
-        # The same survey of the same file, as after a kill, must count nothing twice.
-        settings = recording.sample_rate, recording.captures[0], search, surveyor.model.card
-        identity = repr((source, recording.captures[0].time or began, *settings)).encode()
-        run = int(hashlib.sha256(identity).hexdigest()[:13], 16)
+        stream = _digest(file.name, began, recording.sample_rate, first.frequency)
+        # So that the very same survey, as after a kill, writes over its own rows.
+        run = int(_digest(stream, search, surveyor.model.card), 16)
     logbook = Logbook(
         path,
         lambda warning: click.echo(f"paralimr: {warning}", err=True),
@@ -37,9 +43,7 @@ def logging(
         began=began,
         run=run,
         source=click.format_filename(source),
-        model=model.stem
-        if model.parent == BUNDLED_FOLDER
-        else click.format_filename(model.resolve()),
+        stream=stream,
     )
     extract = surveyor.on_burst
 
@@ -50,12 +54,21 @@ def logging(
 
     surveyor.on_coverage = logbook.cover
     surveyor.on_burst = on_burst if logbook.keeps_samples else extract
+    is_whole = False
     try:
         yield logbook
+        is_whole = True
     finally:
-        logbook.close()
+        logbook.close(is_whole)
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:13]
 
 
 def _began(recording: Recording, file: Path) -> float:
     """A recorder last wrote to its file as the recording ended."""
-    return file.stat().st_mtime - (recording.sample_count or 0) / recording.sample_rate
+    if (date := recording.captures[0].time) and date >= EARLIEST_DATE:
+        return date
+    count = recording.sample_count or sum(map(len, recording.read())) / recording.datatype.size
+    return file.stat().st_mtime - count / recording.sample_rate

@@ -52,6 +52,8 @@ class logger(gr.basic_block):
         is_new, self._run = self.detail() is not self._run, self.detail()
         if is_new or not self._logbook:
             self._logbook = self._new_logbook()
+            while self.nmsgs(messages.SYSTEM_PORT):  # the last run's end would end this one
+                self.delete_head_nowait(messages.SYSTEM_PORT)
         else:
             self._logbook.reopen()
         return True

@@ -19,6 +19,7 @@ TRANSMISSIONS_PORT = pmt.intern("transmissions")
 BURSTS_PORT = pmt.intern("bursts")
 COVERAGE_PORT = pmt.intern("coverage")
 MODEL_PORT = pmt.intern("model")
+SYSTEM_PORT = pmt.intern("system")
 SOURCE_ID = pmt.intern("paralimr")
 WORK_DONE = -1
 

@@ -1,23 +1,15 @@
-"""Transmissions' own samples, saved beside a log in a folder for each emitter, within a budget.
+"""Transmissions' own samples, from a survey's bursts to the recordings beside a log."""
 
-The log lists each file before it is written, and nothing that it does not list is ever deleted.
-"""
-
-import hashlib
-import re
 import sqlite3
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paralimr import thresholds
-from paralimr.atomic import write_bytes
-from paralimr.log.places import is_same_place
+from paralimr.log.shelves import Shelves
 from paralimr.recordings.recording import Capture
 from paralimr.recordings.sigmf_metadata import annotation_of, metadata_bytes, new_metadata
-from paralimr.recordings.sigmf_reader import DATA, META
 from paralimr.recordings.writer import SAMPLE_BYTES
 from paralimr.transmission import Burst, Transmission
 
@@ -49,7 +41,7 @@ class Archive:
         warn: Callable[[str], None],
     ) -> None:
         self._folder, self._run, self._is_wanted, self._warn = folder, run, is_wanted, warn
-        self._budget = budget
+        self._shelves = Shelves(folder, budget)
         self._file_bytes = (
             int(min(MAX_FILE_BYTES, budget / MIN_FILES) / SAMPLE_BYTES) * SAMPLE_BYTES
         )
@@ -59,14 +51,14 @@ class Archive:
         self._is_failing = False
 
     def keep(self, burst: Burst) -> None:
-        found, (rate, frequency, time) = burst.transmission, burst.settings
+        found, (rate, frequency, date) = burst.transmission, burst.settings
         if found.id not in self._takes:
             is_room = len(self._takes) * self._file_bytes < MAX_HELD_BYTES
             is_room = is_room or _bytes_of(self._takes.values()) < MAX_HELD_BYTES
             self._takes[found.id] = _Take(found, rate) if is_room else None
         if take := self._takes[found.id]:
             if not take.captures or frequency != take.captures[-1].frequency:
-                take.captures.append(Capture(len(take.samples) // SAMPLE_BYTES, frequency, time))
+                take.captures.append(Capture(len(take.samples) // SAMPLE_BYTES, frequency, date))
             take.about = found
             take.samples += burst.samples.tobytes()[: self._file_bytes - len(take.samples)]
             if found.state == "closed" or len(take.samples) == self._file_bytes:
@@ -85,91 +77,20 @@ class Archive:
         if take.samples and self._is_wanted(take.about) and is_room:
             self._finished.append(take)
 
-    def save(self, log: sqlite3.Connection) -> None:
-        for _ in range(len(self._finished)):
+    def save(self, log: sqlite3.Connection, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self._finished and time.monotonic() < deadline:
+            take = self._finished[0]
             try:
-                self._save(log, self._finished[0])
+                self._shelves.add(
+                    log, self._run, take.about, _metadata_of(take), bytes(take.samples)
+                )
                 self._is_failing = False
             except OSError as error:
                 if not self._is_failing:
                     self._warn(f"cannot save recordings in {self._folder}: {error.strerror}")
                 self._is_failing = True
             self._finished.popleft()
-
-    def _save(self, log: sqlite3.Connection, take: _Take) -> None:
-        found, metadata = take.about, _metadata_of(take)
-        key, size = (self._run, found.id), len(take.samples) + len(metadata)
-        if log.execute("SELECT 1 FROM recordings WHERE run = ? AND id = ?", key).fetchone():
-            return
-        place = (found.frequency or found.frequency_offset or 0, found.bandwidth or 0)
-        emitters = log.execute(
-            "SELECT folder, sum(bytes), count(*), label, avg(frequency), avg(bandwidth) "
-            "FROM recordings GROUP BY folder"
-        ).fetchall()
-        folder = next(
-            (
-                name
-                for name, _, _, label, *theirs in emitters
-                if label == found.label
-                and is_same_place(place, tuple(theirs), thresholds.EMITTER_WIDTH_RATIO)
-            ),
-            _folder_name(found, {each[0].lower() for each in emitters}),
-        )
-        if not self._makes_room(log, {each[0]: list(each[1:3]) for each in emitters}, folder, size):
-            return
-        base = self._folder / folder / f"{self._run:x}-{found.id}"
-        digest = hashlib.sha256(metadata + take.samples).hexdigest()
-        with log:
-            row = (*key, folder, base.name, found.label, *place, size, digest)
-            log.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        try:
-            base.parent.mkdir(parents=True, exist_ok=True)
-            write_bytes(base.with_suffix(DATA), bytes(take.samples))
-            write_bytes(base.with_suffix(META), metadata)
-        except OSError:
-            with suppress(OSError):
-                base.with_suffix(DATA).unlink()
-            with log:
-                log.execute("DELETE FROM recordings WHERE run = ? AND id = ?", key)
-            raise
-
-    def _makes_room(
-        self, log: sqlite3.Connection, shares: dict[str, list[int]], folder: str, size: int
-    ) -> bool:
-        """At the cost of emitters that have more than this one, and never of their last recording.
-
-        `shares` holds each folder's bytes and count.
-        """
-        own_bytes, own_count = shares.pop(folder, (0, 0))
-        excess = own_bytes + size + sum(share[0] for share in shares.values()) - self._budget
-        doomed: list[tuple[str, str, str]] = []
-        while excess > 0:
-            richest = max(
-                shares, key=lambda name: (shares[name][1] > 1, shares[name][0]), default=""
-            )
-            held, count = shares.get(richest, (0, 0))
-            if count < 2 or (own_count and held <= own_bytes + size + held / count):
-                return False
-            name, digest, freed = log.execute(
-                "SELECT name, digest, bytes FROM recordings WHERE folder = ? "
-                "ORDER BY rowid LIMIT 1 OFFSET ?",
-                (richest, count - 1),
-            ).fetchone()
-            doomed.append((richest, name, digest))
-            shares[richest], excess = [held - freed, count - 1], excess - freed
-        for each in doomed:
-            self._delete(log, *each)
-        return True
-
-    def _delete(self, log: sqlite3.Connection, folder: str, name: str, digest: str) -> None:
-        """One that the user has changed is now theirs, and is only forgotten."""
-        paths = [(self._folder / folder / name).with_suffix(suffix) for suffix in (META, DATA)]
-        with suppress(FileNotFoundError):
-            if hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest() == digest:
-                for path in paths:
-                    path.unlink()
-        with log:
-            log.execute("DELETE FROM recordings WHERE folder = ? AND name = ?", (folder, name))
 
 
 def _bytes_of(takes: Iterable[_Take | None]) -> int:
@@ -182,13 +103,3 @@ def _metadata_of(take: _Take) -> bytes:
     own = take.about._replace(sample_start=0, sample_count=count, frequency_offset=0.0)
     metadata["annotations"].append(annotation_of(own))
     return metadata_bytes(metadata)
-
-
-def _folder_name(found: Transmission, taken: set[str]) -> str:
-    place = f"{found.frequency_offset or 0:+.0f}Hz"
-    if found.frequency is not None:
-        place = f"{found.frequency / 1e6:.4f}MHz"
-    name = re.sub(r"\W", "_", found.label, flags=re.ASCII) + f"_{place}"
-    while name.lower() in taken:
-        name += "_"
-    return name

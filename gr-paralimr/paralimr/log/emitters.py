@@ -85,7 +85,7 @@ def _usual_intervals(
     """`starts` are in order within each emitter's run of `numbers`."""
     intervals = np.diff(starts, prepend=0)
     intervals[firsts] = np.inf
-    middles = intervals[np.lexsort((intervals, numbers))[firsts + (counts - 1) // 2]]
+    middles = intervals[np.lexsort((intervals, numbers))[firsts + (counts - 2).clip(0) // 2]]
     return np.where(counts > MIN_INTERVALS, middles, np.nan)
 
 

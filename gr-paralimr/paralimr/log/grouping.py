@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.labels import UNKNOWN
 from paralimr.log.places import is_same_place, reach
 from paralimr.log.reading import Heard, Sort
 
@@ -120,8 +119,15 @@ def _is_same_signal(group: _Group, leader: _Group) -> bool:
 
 
 def _is_stray_of(group: _Group, leader: _Group) -> bool:
-    is_rare = group.size <= thresholds.STRAY_SHARE * leader.size
-    is_unsure = min(group.confidence, leader.confidence) < thresholds.SURE_EMITTER_CONFIDENCE
-    is_kin = group.sort.family == leader.sort.family or UNKNOWN in (group.sort[0], leader.sort[0])
-    may_join = is_rare or (is_unsure and is_kin and not _has_other_rate(group, leader))
+    """The model's mistakes are unsure or within a family, and wrong symbol rates are very rare."""
+    is_rare, is_very_rare = (group.size <= each * leader.size for each in thresholds.STRAY_SHARES)
+    is_unsure, is_led_unsurely = (
+        each.confidence < thresholds.SURE_EMITTER_CONFIDENCE for each in (group, leader)
+    )
+    if not group.sort.family or group.sort.family != leader.sort.family:
+        may_join = is_rare and is_unsure
+    elif _has_other_rate(group, leader):
+        may_join = is_very_rare
+    else:
+        may_join = is_rare or is_unsure or is_led_unsurely
     return may_join and _is_in_place(group, leader)

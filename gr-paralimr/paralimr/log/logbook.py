@@ -1,7 +1,9 @@
 """One run's part of a log: its transmissions and coverage, with real dates, and its recordings."""
 
+import math
 import os
 import secrets
+import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from operator import attrgetter
@@ -21,6 +23,8 @@ EVERY_LABEL, DEFAULT_MEGABYTES = "all", 250
 UNLOGGED = "unlogged"
 MAX_LAG_SECONDS = 10.0
 """A live stream that is further behind this computer's clock has lost samples, or has stopped."""
+SAVING_SECONDS = 0.1
+"""The longest that recordings hold up the next commit."""
 REFRESH_SECONDS = 5.0
 """How often what is still on the air has its length brought up to date."""
 
@@ -31,7 +35,7 @@ def checked_log(path: str | os.PathLike[str], max_megabytes: float) -> Path:
     log = Path(path).expanduser().absolute()
     schema.require_log_or_nothing(log)
     require_writable(log)
-    if not 0 <= max_megabytes < float("inf"):
+    if not 0 <= max_megabytes < math.inf:
         raise ParalimrError(f"the budget must be a number of megabytes, not {max_megabytes}")
     return log
 
@@ -44,7 +48,8 @@ class Logbook:
         keep: the labels whose samples are saved, or "all".
         began: the date of a stream that has none of its own. Without it, the stream is live.
         run: the same number again replaces that run's rows, and adds none twice.
-        source, model: what was surveyed, and with what.
+        source: what was surveyed.
+        stream: the same for every survey of one recording.
     """
 
     def __init__(
@@ -57,12 +62,15 @@ class Logbook:
         began: float | None = None,
         run: int | None = None,
         source: str | None = None,
-        model: str | None = None,
+        stream: str | None = None,
     ) -> None:
         self.path, self._warn = path, warn
         self._run = secrets.randbits(52) if run is None else run
         self._origin, self._is_live = began, began is None
+        self._source, self._stream = source, stream
+        self._model: str | None = None
         self._open: dict[int, Transmission] = {}
+        self._dropped, self._is_closing, self._is_whole = 0, False, False
         self._span: Coverage | None = None
         self._is_covered, self._refreshed, self._has_warned = False, 0.0, False
         names = keep.split(",") if isinstance(keep, str) else keep
@@ -70,8 +78,8 @@ class Logbook:
         self._archive = Archive(
             schema.recordings_folder(self.path), self._run, self._is_kept, 1e6 * max_megabytes, warn
         )
-        self._writer = Writer(self.path, warn, self._archive.save)
-        self._writer.put("runs", None, (self._run, source, model))
+        self._writer = Writer(self.path, warn, self._after_writing)
+        self._writer.put("runs", None, (self._run, source, stream, None))
 
     @property
     def keeps_samples(self) -> bool:
@@ -83,10 +91,14 @@ class Logbook:
                 self._warn("nothing is logged until the survey knows its sample rate")
             self._has_warned = True
             return
-        found = found._replace(time=(date := self._date(found.time, found.duration)))
+        date = self._date(found.time, found.duration)
+        if (before := self._open.pop(found.id, None)) and before.time and self._span:
+            # The clock may have been put forward since it began.
+            earlier = (before.sample_start - found.sample_start) / max(1, found.sample_count)
+            date = before.time - earlier * found.duration
         if not self._is_covered:  # then all that is known is that it heard this
-            self._extend(LISTENING, date, date + (found.duration or 0), 0, None)
-        self._open.pop(found.id, None)
+            self._extend(LISTENING, date, date + found.duration, 0, None)
+        found = found._replace(time=date)
         if found.state == "open":
             self._open[found.id] = found
         self._put(found)
@@ -94,6 +106,9 @@ class Logbook:
     def cover(self, stretch: Coverage) -> None:
         if not self._is_covered:
             self._is_covered, self._span = True, None
+        if stretch.model != self._model:
+            self._model = stretch.model
+            self._writer.put("runs", None, (self._run, self._source, self._stream, self._model))
         start = self._date(stretch.time, stretch.duration)
         lag = time.time() - start - stretch.duration
         is_timed_here = self._is_live and stretch.time < EARLIEST_DATE
@@ -110,19 +125,29 @@ class Logbook:
             settings = burst.settings._replace(time=self._date(burst.settings.time, 0))
             self._archive.keep(burst._replace(settings=settings))
 
-    def close(self) -> None:
+    def close(self, is_whole: bool = False) -> None:
+        """If the stream `is_whole`, what earlier runs heard in it and this one too is dropped."""
         if self._span:
             self._refresh(self._span.time + self._span.duration)
         self._archive.finish()
-        lost = self._writer.close()
-        if self._writer.fault:
+        self._is_closing, self._is_whole = True, is_whole
+        lost = self._writer.close() + self._dropped
+        if lost or self._writer.fault:
             raise ParalimrError(
-                f"{lost:,} transmissions could not be written to {self.path}: {self._writer.fault}"
+                f"{lost:,} transmissions could not be written to {self.path}: "
+                f"{self._writer.fault or 'it was locked or full for too long'}"
             )
 
     def reopen(self) -> None:
         """After `close`, to go on with the same run."""
+        self._is_closing = False
         self._writer.start()
+
+    def _after_writing(self, log: sqlite3.Connection) -> None:
+        self._archive.save(log, math.inf if self._is_closing else SAVING_SECONDS)
+        if self._is_whole and self._stream:
+            with log:
+                log.execute(schema.FORGET_HEARD_AGAIN, {"stream": self._stream, "run": self._run})
 
     def _is_kept(self, found: Transmission) -> bool:
         names = filter(None, (EVERY_LABEL, found.label, found.kind_of))
@@ -138,6 +163,8 @@ class Logbook:
     def _put(self, found: Transmission) -> None:
         if not self._writer.is_full:
             self._writer.put("transmissions", found.id, (self._run, found.id, *_measured(found)))
+        elif found.state == "closed":
+            self._dropped += 1
 
     def _refresh(self, now: float) -> None:
         """So that what is on the air at a kill has nearly its whole length."""

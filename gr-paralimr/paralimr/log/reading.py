@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paralimr.coverage import LISTENING
 from paralimr.errors import ParalimrError
 from paralimr.labels import class_key
 from paralimr.log import schema
@@ -114,10 +115,11 @@ def _transmissions(
 
 
 def _coverage(log: sqlite3.Connection, choice: Choice) -> list[Span]:
+    """Whatever lies beyond a chosen date is one span of no length, which bounds a gap there."""
     spans = log.execute(
-        "SELECT max(start, ?1), min(stop, ?2), state FROM coverage "
-        "WHERE stop > ?1 AND start < ?2 ORDER BY start",
-        choice[:2],
+        "SELECT DISTINCT min(max(start, ?1), ?2) AS first, max(min(stop, ?2), ?1), "
+        "iif(stop > ?1 AND start < ?2, state, ?3) FROM coverage ORDER BY first",
+        (*choice[:2], LISTENING),
     )
     return list(map(Span._make, spans))
 

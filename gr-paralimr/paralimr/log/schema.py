@@ -19,7 +19,7 @@ MEASURED = {
 """The columns that are a transmission's fields of the same names."""
 TABLES = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, source TEXT, model TEXT);
+CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, source TEXT, stream TEXT, model TEXT);
 CREATE TABLE IF NOT EXISTS transmissions (
     run INTEGER NOT NULL, id INTEGER NOT NULL,
     {", ".join(f"{name} {kind}" for name, kind in MEASURED.items())},
@@ -39,6 +39,15 @@ CREATE TABLE IF NOT EXISTS recordings (
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
+"""
+FORGET_HEARD_AGAIN = """
+DELETE FROM transmissions AS old
+WHERE run IN (SELECT run FROM runs WHERE stream = :stream AND run != :run) AND EXISTS (
+    SELECT 1 FROM transmissions AS new WHERE +new.run = :run
+    AND new.time BETWEEN old.time - 0.1 AND old.time + old.duration
+    AND new.time + new.duration > old.time
+    AND abs(new.frequency_offset - old.frequency_offset) < max(new.bandwidth, old.bandwidth) / 2
+)
 """
 
 

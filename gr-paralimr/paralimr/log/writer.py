@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
-from paralimr.errors import ParalimrError
 from paralimr.log import schema
 
 COMMIT_SECONDS, LOCK_SECONDS = 0.25, 2.0
@@ -71,7 +70,7 @@ class Writer:
                 self._waiting = {k: r for k, r in self._waiting.items() if rows.get(k) is not r}
             self._after(connection)
             self.fault = None
-        except (sqlite3.Error, ParalimrError) as error:
+        except Exception as error:  # one that ended this thread would lose rows in silence
             if not self.fault:
                 self._warn(f"cannot write {self._path} now, and will keep trying: {error}")
             self.fault = str(error)

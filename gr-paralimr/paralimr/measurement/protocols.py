@@ -22,6 +22,8 @@ TOLERANCES = {
 """How far a figure may be from one that the table gives as a single value: about our own error."""
 TELLING = ("symbol_rate", "subcarrier_spacing", "chirp_rate")
 """A system that has one of these is never named without it. Others count where they are known."""
+ENDLESS_SECONDS = 1000
+"""A system that may go on this long is named while it is on. Others wait to show their length."""
 MAX_NAMES, MIN_CONFIDENCE = 3, 0.6
 
 Ranges = list[tuple[float, float]]
@@ -36,7 +38,10 @@ class Protocol(NamedTuple):
         for key, ranges in self.ranges.items():
             value = getattr(found, key)
             if key == "duration" and found.state == "open":
-                value = value if value > max(high for _, high in ranges) else None
+                longest = max(high for _, high in ranges)
+                if longest >= ENDLESS_SECONDS:
+                    continue
+                value = value if value > longest else None
             if value is None:
                 if key in self.needs:
                     return False
@@ -56,9 +61,8 @@ def protocol_of(found: Transmission, table: Table) -> str | None:
     """The best evidence wins: a system that was known by its frequency before one that was not."""
     if max(found.confidence, found.family_confidence or 0) < MIN_CONFIDENCE:
         return None
-    fitting = [
-        each for each in table.get(class_key(found.kind_of or found.label), ()) if each.fits(found)
-    ]
+    keys = dict.fromkeys(map(class_key, (found.label, found.kind_of or found.label)))
+    fitting = [each for key in keys for each in table.get(key, ()) if each.fits(found)]
     placed = [each for each in fitting if "frequency" in each.needs]
     names = list(dict.fromkeys(each.name for each in placed or fitting))
     return " or ".join(names) if 0 < len(names) <= MAX_NAMES else None
@@ -88,7 +92,7 @@ def _entries(path: Path) -> list[tuple[Protocol, list[str]]]:
         parsed = []
         for number, entry in enumerate(entries, 1):
             where = f"entry {number} of the protocol table {path}"
-            parsed.append(_parsed(dict(entry)))
+            parsed.append(_parsed(entry if isinstance(entry, dict) else {}))
         return parsed
     except OSError as error:
         raise ParalimrError(f"cannot read {where}: {error.strerror}") from None
@@ -103,7 +107,7 @@ def _parsed(entry: dict[str, Any]) -> tuple[Protocol, list[str]]:
         raise ValueError("it needs a name and labels")
     if strange := [key for key in entry if key not in TOLERANCES]:
         raise ValueError(f"{strange[0]!r} is none of {', '.join(TOLERANCES)}")
-    if not entry or any(key not in entry for key in needs):
+    if not entry or [] in entry.values() or any(key not in entry for key in needs):
         raise ValueError("it must give a figure, and all that it needs")
     ranges = {
         key: [_range(each, TOLERANCES[key]) for each in _listed(values)]

@@ -78,7 +78,7 @@ def teach(
             refusals.append(str(error))
     while footage:
         lesson, faults = trained(old, card, footage, kinds, recipe, seed, target)
-        if not faults:
+        if lesson and not faults:
             return replace(lesson, kinds=kinds, refusals=refusals)
         blamed = {label: why for label, why in reversed(faults) if label}
         refusals += blamed.values() or [f"{', '.join(footage)} cannot be taught: {faults[0][1]}"]
@@ -99,7 +99,7 @@ def trained(
     recipe: Recipe,
     seed: int,
     target: torch.device,
-) -> tuple[Lesson, list[tuple[str, str]]]:
+) -> tuple[Lesson | None, list[tuple[str, str]]]:
     """One stage, and the objections to its result."""
     classes = (*old.classes, *(label for label in footage if label not in old.classes))
     for label, own in footage.items():
@@ -111,7 +111,7 @@ def trained(
     new = [_examples(blocks, part, card.window) for part in (TRAIN, VALIDATION, TEST)]
     for number, name in enumerate(classes):
         if name in footage and not all((part.labels == number).any() for part in new):
-            raise ParalimrError(f"too little signal for {name}: it is lost in any added noise")
+            return None, [(name, f"too little signal for {name}: it is lost in any added noise")]
     memory, *held_out = replay.recall(old, recipe.exemplars, seed=[seed, len(stages)])
     if card.tuning and recipe.exemplars:
         memory = memory.joined(_decoys(footage.values(), old.classes, footage, seed))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paralimr import NOISE, UNKNOWN, Model, ParalimrError
 from paralimr.dsp.statistics import weighted_median
 from paralimr.engines import open_engine
-from paralimr.kinds import TOLERANCES, Kind
+from paralimr.kinds import CLOCKS, TOLERANCES, Kind
 from paralimr.measurement.looks import figures_of
 from paralimr.measurement.units import Figures, at_rate
 from paralimr.model_card import ModelCard
@@ -21,7 +21,6 @@ KIND_CONFIDENCE, PLAIN_CONFIDENCE = 0.8, 0.95
 """On average: enough to make a label a kind of that class, and to contradict the user."""
 TWIN_DISTANCE = 0.1
 """Of the tolerances. Between kinds that are nearer, noise would decide."""
-CLOCKS = ("symbol_rate", "subcarrier_spacing")
 
 
 class Judgement(NamedTuple):
@@ -72,6 +71,13 @@ def kind_for(label: str, seen: Judgement | None, card: ModelCard) -> Kind | None
         if seen and is_plain and len(families) > 1 and None not in families:
             raise ParalimrError(f"the signal given as {label} is plainly {seen.label}")
         return None
+    if kind := card.kinds.get(label):
+        if not (seen and seen.label == kind.of and kind.distance(seen.figures) < 1):
+            raise ParalimrError(
+                f"the signal given as {label} does not measure as that kind of {kind.of} does; "
+                "check its sample rate, or give it another label"
+            )
+        return kind
     if seen and facts.is_broad:
         return Kind(of=seen.label)
     if not (seen and is_clocked and seen.confidence > KIND_CONFIDENCE):
@@ -83,10 +89,6 @@ def kind_for(label: str, seen: Judgement | None, card: ModelCard) -> Kind | None
             )
         return None
     for name, other in card.kinds.items():
-        if (
-            name != label
-            and other.of == seen.label
-            and other.distance(seen.figures) < TWIN_DISTANCE
-        ):
+        if other.of == seen.label and other.distance(seen.figures) < TWIN_DISTANCE:
             raise ParalimrError(f"{label} cannot be told from {name}: they measure the same")
     return Kind(of=seen.label, figures=seen.figures)
