@@ -22,6 +22,7 @@ from outsiders import whistlers
 
 RATE, CENTRE, BEGAN = 250_000, 446e6, 1.8e9
 OFF_SECONDS, SPACING = 60, 11.5e3
+CHANNEL_FILTER = signal.butter(8, SPACING / 2, fs=RATE, output="sos")
 KINDS = ("2FSK", "4FSK", "GMSK", "FM", "BPSK", "QPSK", "OOK", "PI4DQPSK", "AM", "unknown")
 
 
@@ -35,6 +36,7 @@ def emitters(seed, seconds):
         sent = make(np.random.default_rng(settings), count)
         stretch = gr_signals.occupied_width(sent) * RATE / rng.uniform(3e3, 7e3)
         sent = signal.resample(sent, round(len(sent) * stretch))
+        sent = signal.sosfilt(CHANNEL_FILTER, sent)
         for _ in range(8):  # it fades, and its oscillator wanders
             turns = (offset + rng.normal(0, 100)) / RATE * np.arange(len(sent))
             gain = 10 ** ((12 + number % 7 * 3 + rng.normal(0, 1.5)) / 20) * (6e3 / RATE) ** 0.5

@@ -397,8 +397,9 @@ this share below it."""
 EMITTER_CENTRE_SHARE, TUNING_ERROR = 0.3, 1e-6
 """One emitter's centres lie within this share of its bandwidth, which parts neighbours on a channel
 grid, or within this share of the radio frequency, as a receiver's crystal wanders in a night."""
-EMITTER_WIDTH_RATIO, SPEECH_WIDTH_RATIO = 2.0, 8.0
-"""Its bandwidths are within this ratio. Those of speech depend on what is said."""
+EMITTER_WIDTH_RATIO, LOOSE_WIDTH_RATIO = 2.0, 8.0
+"""Its bandwidths are within the first ratio, or the second for speech or where the symbol rate is
+the same: they depend on what is said, and on how much of the skirts shows above the noise."""
 STRAY_SHARES, SURE_EMITTER_CONFIDENCE = (0.1, 0.02), 0.85
 """Transmissions in an emitter's place, under another label or at another symbol rate, may be
 mistakes if they are this much rarer than its own, or on average less sure than this."""

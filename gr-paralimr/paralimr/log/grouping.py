@@ -16,6 +16,8 @@ WIDTH_STEPS, PLACE_STEPS, RATE_STEPS = 2, 3, 50
 a factor of e in symbol rate. A million rows then leave only thousands to compare."""
 SHELF_RATIO = 8
 """Groups are shelved by reach, in steps of this ratio, so that only neighbours are compared."""
+_SPEECH = {"analogue", "carrier"}
+"""Families. With nothing to say, a transmitter sends a bare carrier."""
 
 
 class _Group(NamedTuple):
@@ -102,8 +104,10 @@ def _shelves_near(leader: _Group, own_level: int) -> Iterator[tuple[int, int]]:
 
 
 def _is_in_place(group: _Group, leader: _Group) -> bool:
-    is_speech = not {group.sort.family, leader.sort.family}.isdisjoint(("analogue", "carrier"))
-    ratio = thresholds.SPEECH_WIDTH_RATIO if is_speech else thresholds.EMITTER_WIDTH_RATIO
+    is_speech = not _SPEECH.isdisjoint((group.sort.family, leader.sort.family))
+    has_same_rate = abs(group.symbol_rate / leader.symbol_rate - 1) < thresholds.RATE_AGREEMENT
+    is_loose = is_speech or has_same_rate
+    ratio = thresholds.LOOSE_WIDTH_RATIO if is_loose else thresholds.EMITTER_WIDTH_RATIO
     return group.sort.is_offset == leader.sort.is_offset and is_same_place(
         group[2:4], leader[2:4], ratio
     )
@@ -124,7 +128,8 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
     is_unsure, is_led_unsurely = (
         each.confidence < thresholds.SURE_EMITTER_CONFIDENCE for each in (group, leader)
     )
-    if not group.sort.family or group.sort.family != leader.sort.family:
+    families = {group.sort.family, leader.sort.family}
+    if not (families == _SPEECH or (len(families) == 1 and all(families))):
         may_join = is_rare and is_unsure
     elif _has_other_rate(group, leader):
         may_join = is_very_rare
