@@ -185,3 +185,11 @@ def test_am_by_one_tone_is_one_row():
 
 def test_a_signal_across_the_edge_of_the_band_is_no_floor():
     assert set(labels(in_noise(bpsk(15_000, 20, 0.495), level=0.4))) == {"BPSK"}
+
+
+def test_the_copy_that_clipping_makes_of_a_signal_is_no_row():
+    loud = in_noise(bpsk(15_000, 20, 0.13), level=0.03)
+    samples = (loud.view(np.float32) / loud.real.std()).clip(-0.9, 0.9).view(np.complex64)
+    surveyor = Surveyor(device="cpu")
+    rows = [row for row in surveyor.push(samples) + surveyor.flush() if row.state == "closed"]
+    assert [(round(sum(row.band) / 2, 2), row.clipped) for row in rows] == [(0.13, True)]

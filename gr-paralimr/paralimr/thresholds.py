@@ -96,6 +96,8 @@ NEIGHBOUR_POWER_RATIO = 100.0
 MIRROR_POWER_RATIO = 1.5
 """Nor need two weaker lines that lie evenly about a carrier and are this near in power: they may be
 a tone's sidebands."""
+CLIPPING_HARMONICS, HARMONIC_POWER_RATIO = (-3, 5), 8.0
+"""Clipped I and Q copy a signal to these multiples of its offset, at a ninth of it or less."""
 MIN_GAP_FRAMES = 0.5
 """No shorter silence ends a transmission: the detector does not see gaps inside a frame."""
 MIN_GAP_CYCLES = 56
@@ -134,8 +136,9 @@ PLAIN_CONFIDENCE = 0.98
 SETTLED_OPINION = 0.8
 """A second opinion that gives the windows' favourite this much stands until they change theirs.
 It may also stand in for a cyclic prefix that is too short to find."""
-MIN_OPINION_CYCLES = 200
-"""A shorter look fits in one window, and the look network has nothing to add."""
+MIN_OPINION_CYCLES = 300
+"""A shorter burst fits in one window, so the look network has nothing to add. Several such may be
+from as many transmitters, and would mislead it."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
 """While a signal is in doubt, the look network is asked again on a look this many times longer
 than its last, or after this many at most."""

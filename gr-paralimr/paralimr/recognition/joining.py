@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from paralimr import thresholds
+from paralimr.detection.track import Track
+from paralimr.dsp.band import wrapped
 from paralimr.recognition.watch import Watch
 
 
@@ -37,6 +39,8 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
         if 2 * shared <= track.stop - track.start:
             continue
+        if _is_harmonic_of(track, whole):
+            return True
         is_round_it = track.band.low < whole.band.centre < track.band.high
         if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
             return True  # the splash of a carrier's own start or end
@@ -57,3 +61,13 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
             ):
                 return True
     return False
+
+
+def _is_harmonic_of(track: Track, loud: Track) -> bool:
+    if not loud.was_clipped or loud.power < thresholds.HARMONIC_POWER_RATIO * track.power:
+        return False
+    return track.band.width > loud.band.width and any(
+        abs(wrapped(order * loud.band.centre - track.band.centre))
+        < thresholds.SAME_CENTRE_SHARE * track.band.width
+        for order in thresholds.CLIPPING_HARMONICS
+    )
