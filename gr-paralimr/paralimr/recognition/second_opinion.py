@@ -103,14 +103,19 @@ class SecondOpinion:
             self._times_asked += 1
         if self._opinion is not None and not look.is_line:
             windows = fused(windows, self._opinion, look_card()[1])
-        return self._unless_noise(windows, look, is_sure)
+        return self._by_prefix(windows, look, is_sure)
 
-    def _unless_noise(self, windows: np.ndarray, look: Look, is_sure: bool) -> np.ndarray:
-        """Without its prefix OFDM is only noise, unless the detector is sure of a signal, and that
-        comes and goes as an idle cell does or the whole look is plainly OFDM's."""
-        claimed = windows @ self._needs_prefix
-        is_claimed = claimed.max() > 1 - thresholds.NOISE_PROBABILITY
-        if not (is_claimed and self._is_noise.any()) or look.has_cyclic_prefix:
+    def _by_prefix(self, windows: np.ndarray, look: Look, is_sure: bool) -> np.ndarray:
+        """Noise with a cyclic prefix is OFDM. Without one OFDM is only noise, unless the detector
+        is sure of it, and it comes and goes as an idle cell does or is plainly OFDM as a whole."""
+        claimed, noise = windows @ self._needs_prefix, windows @ self._is_noise
+        least = 1 - thresholds.NOISE_PROBABILITY
+        if not (self._needs_prefix.any() and self._is_noise.any()) or max(claimed + noise) <= least:
+            return windows
+        if look.has_cyclic_prefix:
+            shares = self._needs_prefix / self._needs_prefix.sum()
+            return windows * ~self._is_noise + np.outer(noise, shares)
+        if claimed.max() <= least:
             return windows
         backing = 0 if self._opinion is None else np.nansum(self._opinion[self._needs_prefix])
         if is_sure and (backing > thresholds.SETTLED_OPINION or not look.is_noise_like):
