@@ -14,7 +14,7 @@ from paralimr.log import schema
 from paralimr.search_band import TypedBand
 
 MAX_TRANSMISSIONS = 10_000_000
-"""In one report, which then takes about 3 GB."""
+"""In one report, which holds them all in memory."""
 _FIGURES = {
     "time": "time",
     "duration": "duration",
