@@ -189,6 +189,14 @@ time.sleep(99)
     assert "; off for 10 s" in command("report", path, *within)
 
 
+def test_a_transmission_that_overtakes_the_first_stretch_leaves_no_span_of_its_own(tmp_path):
+    logbook = Logbook(path := tmp_path / "log.sqlite", pytest.fail)
+    logbook.add(heard(1))
+    logbook.cover(Coverage("listening", 0, 0, DATE, 20, 1e6))
+    logbook.close()
+    assert query(path, "SELECT stop - start FROM coverage") == [(20,)]
+
+
 def test_a_live_stream_that_stalls_is_dated_anew(tmp_path, monkeypatch):
     logbook = Logbook(path := tmp_path / "log.sqlite", pytest.fail)
     for second, now in enumerate((1, 2, 503)):

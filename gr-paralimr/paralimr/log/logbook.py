@@ -72,6 +72,8 @@ class Logbook:
         self._open: dict[int, Transmission] = {}
         self._dropped, self._is_closing, self._is_whole = 0, False, False
         self._span: Coverage | None = None
+        self._guess: Coverage | None = None
+        """The span that was made from transmissions which overtook the first stretch."""
         self._is_covered, self._refreshed, self._has_warned = False, 0.0, False
         names = keep.split(",") if isinstance(keep, str) else keep
         self._kept = set(filter(None, map(class_key, names))) if max_megabytes else set()
@@ -105,7 +107,7 @@ class Logbook:
 
     def cover(self, stretch: Coverage) -> None:
         if not self._is_covered:
-            self._is_covered, self._span = True, None
+            self._is_covered, self._guess, self._span = True, self._span, None
         if stretch.model != self._model:
             self._model = stretch.model
             self._writer.put("runs", None, (self._run, self._source, self._stream, self._model))
@@ -144,6 +146,9 @@ class Logbook:
         self._writer.start()
 
     def _after_writing(self, log: sqlite3.Connection) -> None:
+        if self._guess:
+            with log:
+                log.execute(schema.FORGET_GUESS, (self._run, self._guess.time))
         self._archive.save(log, math.inf if self._is_closing else SAVING_SECONDS)
         if self._is_whole and self._stream:
             with log:

@@ -40,6 +40,7 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+FORGET_GUESS = "DELETE FROM coverage WHERE run = ? AND start = ? AND sample_rate IS NULL"
 FORGET_HEARD_AGAIN = """
 DELETE FROM transmissions AS old
 WHERE run IN (SELECT run FROM runs WHERE stream = :stream AND run != :run) AND EXISTS (
