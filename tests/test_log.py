@@ -264,6 +264,31 @@ def test_emitters_are_parted_by_place_label_and_rate_and_keep_their_strays(tmp_p
     assert {e.usual_interval for e in found} == {50}
 
 
+def test_a_station_too_weak_to_show_its_speech_each_time_is_one_emitter(tmp_path):
+    bare = [heard(n, "CW", family="carrier", bandwidth=20) for n in range(60)]
+    spoken = [heard(60 + n, "AM", family="analogue") for n in range(40)]
+    path = written(tmp_path / "l", [*bare, *spoken])
+    assert [(e.label, e.count) for e in emitters_of(read_log(path, Choice()))] == [("AM", 100)]
+
+
+def test_a_very_rare_stray_may_be_of_another_width(tmp_path):
+    wide = [heard(100, bandwidth=3e4)]
+    for name, usual, counts in (("busy", 99, [100]), ("quiet", 9, [1, 9])):
+        path = written(tmp_path / name, [*map(heard, range(usual)), *wide])
+        assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == counts
+
+
+def test_what_goes_on_after_a_pause_is_not_saved_from_its_middle(tmp_path):
+    logbook, settings = Logbook(tmp_path / "log", pytest.fail), Settings(1e4, 440e6, DATE)
+    logbook.keep(Burst(heard(1, "2FSK", state="open"), noise(500), 0, 0, 0, settings))
+    logbook.close()
+    logbook.reopen()
+    for number in (1, 2):
+        logbook.keep(Burst(heard(number, "unknown"), noise(500), 0, 0, 0, settings))
+    logbook.close()
+    assert [path.stem[-2:] for path in tmp_path.glob("log-recordings/*/*-meta")] == ["-2"]
+
+
 @given(st.integers(0, 99), st.floats(50, 1e6), st.floats(0, 300))
 def test_channels_on_a_grid_are_one_emitter_each(seed, width, centre_in_widths):
     rng = np.random.default_rng(seed)

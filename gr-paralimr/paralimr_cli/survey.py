@@ -125,7 +125,11 @@ def _stems(names: tuple[str, ...], own_folder: Path | None) -> dict[str, str]:
     for name in names:
         folder = Path(name).expanduser()
         inside = recordings_in(folder) if folder.is_dir() else []
-        files = [str(path) for path in inside if own_folder not in path.resolve().parents] or [name]
+        files = [
+            str(path)
+            for path in inside
+            if not (own_folder and own_folder in path.resolve().parents)
+        ] or [name]
         for file in (file for file in files if file not in stems):
             stem = "stdin" if file == "-" else stem_of(Path(file))
             counts[stem.lower()] += 1

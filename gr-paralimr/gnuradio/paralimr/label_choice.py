@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from paralimr import ParalimrError
-from paralimr.labels import class_key
+from paralimr.labels import class_key, is_among
 
 
 class LabelChoice:
@@ -40,5 +40,4 @@ class LabelChoice:
                 )
 
     def takes(self, label: str, kind_of: str | None) -> bool:
-        """A class stands for its kinds too."""
-        return class_key(label) in self._keys or class_key(kind_of or label) in self._keys
+        return is_among(self._keys, label, kind_of)

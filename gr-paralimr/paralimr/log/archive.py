@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paralimr.log.shelves import Shelves
+from paralimr.recordings.extracts import extract_metadata
 from paralimr.recordings.recording import Capture
-from paralimr.recordings.sigmf_metadata import annotation_of, metadata_bytes, new_metadata
 from paralimr.recordings.writer import SAMPLE_BYTES
 from paralimr.transmission import Burst, Transmission
 
@@ -48,6 +48,8 @@ class Archive:
         self._takes: dict[int, _Take | None] = {}
         """Of open transmissions. None for one that has all the samples that it will get."""
         self._finished: deque[_Take] = deque()
+        self._offered_bytes = self._saved_bytes = 0
+        """Each thread keeps its own count, so they need no lock."""
         self._is_failing = False
 
     def keep(self, burst: Burst) -> None:
@@ -70,36 +72,31 @@ class Archive:
     def finish(self) -> None:
         for take in filter(None, self._takes.values()):
             self._offer(take)
-        self._takes.clear()
+        self._takes = dict.fromkeys(
+            self._takes
+        )  # if the run goes on, none is saved from its middle
 
     def _offer(self, take: _Take) -> None:
-        is_room = _bytes_of(self._finished.copy()) < MAX_HELD_BYTES
+        is_room = self._offered_bytes - self._saved_bytes < MAX_HELD_BYTES
         if take.samples and self._is_wanted(take.about) and is_room:
+            self._offered_bytes += len(take.samples)
             self._finished.append(take)
 
     def save(self, log: sqlite3.Connection, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self._finished and time.monotonic() < deadline:
             take = self._finished[0]
+            count = len(take.samples) // SAMPLE_BYTES
+            metadata = extract_metadata(take.about, take.rate, take.captures, count)
             try:
-                self._shelves.add(
-                    log, self._run, take.about, _metadata_of(take), bytes(take.samples)
-                )
+                self._shelves.add(log, self._run, take.about, metadata, bytes(take.samples))
                 self._is_failing = False
             except OSError as error:
                 if not self._is_failing:
                     self._warn(f"cannot save recordings in {self._folder}: {error.strerror}")
                 self._is_failing = True
-            self._finished.popleft()
+            self._saved_bytes += len(self._finished.popleft().samples)
 
 
 def _bytes_of(takes: Iterable[_Take | None]) -> int:
     return sum(len(take.samples) for take in takes if take)
-
-
-def _metadata_of(take: _Take) -> bytes:
-    metadata = new_metadata("cf32_le", take.rate, *take.captures)
-    count = len(take.samples) // SAMPLE_BYTES
-    own = take.about._replace(sample_start=0, sample_count=count, frequency_offset=0.0)
-    metadata["annotations"].append(annotation_of(own))
-    return metadata_bytes(metadata)

@@ -1,14 +1,14 @@
 """Who was heard, and when the receiver could not hear."""
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paralimr import thresholds
 from paralimr.coverage import LISTENING
 from paralimr.log.grouping import emitter_numbers, means
-from paralimr.log.places import is_same_place
+from paralimr.log.places import folder_of
 from paralimr.log.reading import Heard, Saved, Span
 
 OFF = "off"
@@ -48,35 +48,32 @@ def emitters_of(heard: Heard) -> list[Emitter]:
     counts = np.bincount(numbers)
     order = np.lexsort((rows["time"], numbers))
     firsts, starts = counts.cumsum() - counts, rows["time"][order]
-    figures = (
-        means(np.where(is_typical, rows[name], np.nan), numbers, len(counts))
+    columns = {
+        name: means(np.where(is_typical, rows[name], np.nan), numbers, len(counts))
         for name in ("frequency", "bandwidth", "symbol_rate", "deviation", "snr_db")
-    )
-    times = (
-        starts[firsts],
-        np.maximum.reduceat(starts + rows["duration"][order], firsts),
-        np.bincount(numbers, rows["duration"]),
-        _usual_intervals(starts, numbers[order], firsts, counts),
-    )
+    } | {
+        "count": counts,
+        "first_heard": starts[firsts],
+        "last_heard": np.maximum.reduceat(starts + rows["duration"][order], firsts),
+        "seconds_on_air": np.bincount(numbers, rows["duration"]),
+        "usual_interval": _usual_intervals(starts, numbers[order], firsts, counts),
+    }
     sorts = np.empty(len(counts), int)
     sorts[numbers[is_typical]] = heard.sort_numbers[is_typical]
     found = []
-    columns = (np.where(np.isnan(each), None, each) for each in (*figures, *times))  # type: ignore[call-overload]
-    for sort, protocol, count, frequency, bandwidth, *rest in zip(
-        map(heard.sorts.__getitem__, sorts),
-        _protocols(heard, numbers, counts),
-        counts.tolist(),
-        *columns,
-        strict=True,
-    ):
-        place = (None, frequency) if sort.is_offset else (frequency, None)
-        saved = _saved_of(heard, sort.label, (frequency, bandwidth))
-        found.append(
-            Emitter._make(
-                (sort.label, protocol, *place, bandwidth, *rest[:3], count, *rest[3:], saved)
-            )
-        )
+    for number, protocol in enumerate(_protocols(heard, numbers, counts)):
+        sort, figures = heard.sorts[sorts[number]], _row_of(columns, number)
+        saved = folder_of(sort.label, (figures["frequency"], figures["bandwidth"]), heard.saved)
+        figures["frequency_offset"] = None
+        if sort.is_offset:
+            figures |= {"frequency": None, "frequency_offset": figures["frequency"]}
+        found.append(Emitter(label=sort.label, protocol=protocol, saved=saved, **figures))
     return sorted(found, key=lambda each: (each.frequency or 0, each.frequency_offset or 0))
+
+
+def _row_of(columns: dict[str, np.ndarray], number: int) -> dict[str, Any]:
+    values = ((name, column[number].item()) for name, column in columns.items())
+    return {name: None if math.isnan(value) else value for name, value in values}
 
 
 def _usual_intervals(
@@ -100,12 +97,6 @@ def _protocols(heard: Heard, numbers: np.ndarray, counts: np.ndarray) -> list[st
         if names[name] and tallies[index] >= PROTOCOL_SHARE * counts[emitter]:
             found[emitter] = str(names[name])
     return found
-
-
-def _saved_of(heard: Heard, label: str, place: tuple[float, float]) -> Saved | None:
-    own = (each for each in heard.saved if each.label == label)
-    ratio = thresholds.EMITTER_WIDTH_RATIO
-    return next((each for each in own if is_same_place(place, each[2:4], ratio)), None)
 
 
 def outages_of(coverage: list[Span]) -> Iterator[Span]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import thresholds
+from paralimr.labels import ANALOGUE, CARRIER
 from paralimr.log.places import is_same_place, reach
 from paralimr.log.reading import Heard, Sort
 
@@ -16,8 +17,7 @@ WIDTH_STEPS, PLACE_STEPS, RATE_STEPS = 2, 3, 50
 a factor of e in symbol rate. A million rows then leave only thousands to compare."""
 SHELF_RATIO = 8
 """Groups are shelved by reach, in steps of this ratio, so that only neighbours are compared."""
-_SPEECH = {"analogue", "carrier"}
-"""Families. With nothing to say, a transmitter sends a bare carrier."""
+_SPEECH = {ANALOGUE, CARRIER}
 
 
 class _Group(NamedTuple):
@@ -38,7 +38,7 @@ def emitter_numbers(heard: Heard) -> tuple[np.ndarray, np.ndarray]:
     emitters = _gathered(groups, _is_stray_of)
     sizes = np.array([group.size for group in groups])
     leaders = np.zeros(emitters.max() + 1, int)
-    order = sizes.argsort(kind="stable")
+    order = np.lexsort((sizes, np.array([group.sort.family != CARRIER for group in groups])))
     leaders[emitters[order]] = order
     return emitters[alike], leaders[emitters[alike]] == alike
 
@@ -53,8 +53,7 @@ def means(values: np.ndarray, numbers: np.ndarray, count: int) -> np.ndarray:
 
 def _cells(heard: Heard) -> np.ndarray:
     rows = heard.rows
-    tuning = thresholds.TUNING_ERROR * np.abs(rows["frequency"])
-    reaches = np.maximum(thresholds.EMITTER_CENTRE_SHARE * rows["bandwidth"], tuning)
+    reaches = reach(rows["frequency"], rows["bandwidth"], np.maximum)
     widths = np.round(WIDTH_STEPS * np.log2(reaches))
     places = np.round(PLACE_STEPS * rows["frequency"] / 2 ** (widths / WIDTH_STEPS))
     rates = np.nan_to_num(np.round(RATE_STEPS * np.log(rows["symbol_rate"])), nan=-500)
@@ -103,13 +102,13 @@ def _shelves_near(leader: _Group, own_level: int) -> Iterator[tuple[int, int]]:
         yield from ((level, place) for place in range(first, last + 1))
 
 
-def _is_in_place(group: _Group, leader: _Group) -> bool:
-    is_speech = not _SPEECH.isdisjoint((group.sort.family, leader.sort.family))
+def _is_in_place(group: _Group, leader: _Group, is_loose: bool = False) -> bool:
+    families = {group.sort.family, leader.sort.family}
     has_same_rate = abs(group.symbol_rate / leader.symbol_rate - 1) < thresholds.RATE_AGREEMENT
-    is_loose = is_speech or has_same_rate
+    is_loose |= has_same_rate or not families.isdisjoint(_SPEECH)
     ratio = thresholds.LOOSE_WIDTH_RATIO if is_loose else thresholds.EMITTER_WIDTH_RATIO
     return group.sort.is_offset == leader.sort.is_offset and is_same_place(
-        group[2:4], leader[2:4], ratio
+        group[2:4], leader[2:4], math.inf if families == _SPEECH else ratio
     )
 
 
@@ -129,10 +128,12 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
         each.confidence < thresholds.SURE_EMITTER_CONFIDENCE for each in (group, leader)
     )
     families = {group.sort.family, leader.sort.family}
-    if not (families == _SPEECH or (len(families) == 1 and all(families))):
+    if families == _SPEECH:
+        may_join = True
+    elif len(families) > 1 or not all(families):
         may_join = is_rare and is_unsure
     elif _has_other_rate(group, leader):
         may_join = is_very_rare
     else:
         may_join = is_rare or is_unsure or is_led_unsurely
-    return may_join and _is_in_place(group, leader)
+    return may_join and _is_in_place(group, leader, is_loose=is_very_rare)

@@ -4,7 +4,6 @@ import math
 import os
 import secrets
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -12,17 +11,16 @@ from pathlib import Path
 from paralimr.atomic import require_writable
 from paralimr.coverage import LISTENING, Coverage
 from paralimr.errors import ParalimrError
-from paralimr.labels import UNKNOWN, class_key
+from paralimr.labels import UNKNOWN, class_key, is_among
 from paralimr.log import schema
 from paralimr.log.archive import Archive
+from paralimr.log.dating import Dating
 from paralimr.log.writer import Writer
-from paralimr.stream.clock import EARLIEST_DATE, MAX_JITTER_SECONDS
+from paralimr.stream.clock import MAX_JITTER_SECONDS
 from paralimr.transmission import Burst, Transmission
 
 EVERY_LABEL, DEFAULT_MEGABYTES = "all", 250
 UNLOGGED = "unlogged"
-MAX_LAG_SECONDS = 10.0
-"""A live stream that is further behind this computer's clock has lost samples, or has stopped."""
 SAVING_SECONDS = 0.1
 """The longest that recordings hold up the next commit."""
 REFRESH_SECONDS = 5.0
@@ -66,7 +64,7 @@ class Logbook:
     ) -> None:
         self.path, self._warn = path, warn
         self._run = secrets.randbits(52) if run is None else run
-        self._origin, self._is_live = began, began is None
+        self._dating = Dating(began)
         self._source, self._stream = source, stream
         self._model: str | None = None
         self._open: dict[int, Transmission] = {}
@@ -93,7 +91,7 @@ class Logbook:
                 self._warn("nothing is logged until the survey knows its sample rate")
             self._has_warned = True
             return
-        date = self._date(found.time, found.duration)
+        date = self._dating.date_of(found.time, found.duration)
         if (before := self._open.pop(found.id, None)) and before.time and self._span:
             # The clock may have been put forward since it began.
             earlier = (before.sample_start - found.sample_start) / max(1, found.sample_count)
@@ -111,11 +109,7 @@ class Logbook:
         if stretch.model != self._model:
             self._model = stretch.model
             self._writer.put("runs", None, (self._run, self._source, self._stream, self._model))
-        start = self._date(stretch.time, stretch.duration)
-        lag = time.time() - start - stretch.duration
-        is_timed_here = self._is_live and stretch.time < EARLIEST_DATE
-        if is_timed_here and self._origin is not None and lag > MAX_LAG_SECONDS:
-            self._origin, start = self._origin + lag, start + lag
+        start = self._dating.date_of_latest(stretch.time, stretch.duration)
         stop = start + stretch.duration
         state = UNLOGGED if self._writer.is_full else stretch.state
         self._extend(state, start, stop, stretch.sample_rate, stretch.frequency)
@@ -124,7 +118,7 @@ class Logbook:
 
     def keep(self, burst: Burst) -> None:
         if self._kept and burst.settings.time is not None:
-            settings = burst.settings._replace(time=self._date(burst.settings.time, 0))
+            settings = burst.settings._replace(time=self._dating.date_of(burst.settings.time, 0))
             self._archive.keep(burst._replace(settings=settings))
 
     def close(self, is_whole: bool = False) -> None:
@@ -155,15 +149,9 @@ class Logbook:
                 log.execute(schema.FORGET_HEARD_AGAIN, {"stream": self._stream, "run": self._run})
 
     def _is_kept(self, found: Transmission) -> bool:
-        names = filter(None, (EVERY_LABEL, found.label, found.kind_of))
-        return not self._kept.isdisjoint(map(class_key, names))
-
-    def _date(self, start: float, duration: float) -> float:
-        if start >= EARLIEST_DATE:
-            return start
-        if self._origin is None:
-            self._origin = time.time() - start - duration
-        return self._origin + start
+        return class_key(EVERY_LABEL) in self._kept or is_among(
+            self._kept, found.label, found.kind_of
+        )
 
     def _put(self, found: Transmission) -> None:
         if not self._writer.is_full:

@@ -9,7 +9,7 @@ import numpy as np
 
 from paralimr.coverage import LISTENING
 from paralimr.errors import ParalimrError
-from paralimr.labels import class_key
+from paralimr.labels import class_key, is_among
 from paralimr.log import schema
 from paralimr.search_band import TypedBand
 
@@ -56,8 +56,8 @@ class Saved(NamedTuple):
 
     folder: Path
     label: str
-    frequency: float
-    bandwidth: float
+    place: tuple[float, float]
+    """Its frequency and bandwidth."""
     model: str | None
 
 
@@ -93,7 +93,7 @@ def _transmissions(
     if choice.labels:
         named = log.execute("SELECT DISTINCT label, kind_of FROM transmissions")
         wanted = set(map(class_key, choice.labels))
-        labels = [name for name, of in named if wanted & {class_key(name), class_key(of or name)}]
+        labels = [name for name, of in named if is_among(wanted, name, of)]
         where += f" AND label IN ({', '.join('?' * len(labels))})"
         values += labels
     parts = "label", "coalesce(family, '')", "coalesce(protocol, '')", "(frequency IS NULL)"
@@ -130,4 +130,8 @@ def _saved(log: sqlite3.Connection, path: Path) -> list[Saved]:
         "FROM recordings LEFT JOIN runs USING (run) GROUP BY folder ORDER BY sum(bytes) DESC"
     )
     root = schema.recordings_folder(path.absolute())
-    return [Saved(root / name, *rest) for name, *rest, _ in folders if (root / name).is_dir()]
+    return [
+        Saved(root / name, label, (frequency, bandwidth), model)
+        for name, label, frequency, bandwidth, model, _ in folders
+        if (root / name).is_dir()
+    ]

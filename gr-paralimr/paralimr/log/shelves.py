@@ -12,9 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from paralimr import thresholds
 from paralimr.atomic import write_bytes
-from paralimr.log.places import is_same_place
+from paralimr.log.places import folder_of
 from paralimr.recordings.sigmf_reader import DATA, META
 from paralimr.transmission import Transmission
 
@@ -99,10 +98,9 @@ class Shelves:
         self._counted_at = time.monotonic()
 
     def _shelf_for(self, found: Transmission) -> _Shelf:
-        place, ratio = _place(found), thresholds.EMITTER_WIDTH_RATIO
-        for shelf in self._shelves.values():
-            if shelf.label == found.label and is_same_place(place, shelf.place, ratio):
-                return shelf
+        place = _place(found)
+        if shelf := folder_of(found.label, place, self._shelves.values()):
+            return shelf
         where = f"{place[0]:+.0f}Hz" if found.frequency is None else f"{place[0] / 1e6:.4f}MHz"
         folder = re.sub(r"\W", "_", found.label, flags=re.ASCII) + f"_{where}"
         while folder in self._shelves:

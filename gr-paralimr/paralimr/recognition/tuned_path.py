@@ -8,7 +8,7 @@ from paralimr import thresholds
 from paralimr.dsp.band import Band, wrapped
 from paralimr.engines import Engine
 from paralimr.kinds import as_kind
-from paralimr.labels import NOISE, UNKNOWN
+from paralimr.labels import ANALOGUE, NOISE, UNKNOWN
 from paralimr.measurement.meter import Meter
 from paralimr.measurement.units import Figures, at_rate
 from paralimr.model_card import ModelCard
@@ -89,7 +89,7 @@ class TunedPath:
         if not ((before := self._last_look) and piece.continues and len(before.bursts) == 1):
             return True
         # The band of speech changes all the time.
-        is_speech = self._card.facts_of(self._evidence.last[0]).family == "analogue"
+        is_speech = self._card.facts_of(self._evidence.last[0]).family == ANALOGUE
         change = abs(look.band.width / before.band.width - 1)
         return change > thresholds.SAME_RATE_TOLERANCE and not is_speech
 

@@ -117,7 +117,8 @@ def _short_of_harmonics(channel: Channel, box: Band, room: Band) -> Band:
     carrier = float(frequencies[powers.argmax()])
     near = powers[np.abs(frequencies - carrier) < abs(carrier) / 2].sum()
     is_carrier = near > thresholds.CLIPPED_CARRIER_SHARE * powers.sum()
-    return Band.around(carrier, min(4 * abs(carrier), 0.999)).within(room) if is_carrier else room
+    nearest = min(abs((order - 1) * carrier) for order in thresholds.CLIPPING_HARMONICS)
+    return Band.around(carrier, min(nearest, 0.999)).within(room) if is_carrier else room
 
 
 def occupancy_for(card: ModelCard) -> float:

@@ -9,7 +9,17 @@ from paralimr.recordings.recording import Capture
 from paralimr.recordings.sigmf_metadata import annotation_of, metadata_bytes, new_metadata
 from paralimr.recordings.sigmf_reader import DATA, META
 from paralimr.recordings.writer import SAMPLE_BYTES
-from paralimr.transmission import Burst
+from paralimr.transmission import Burst, Transmission
+
+
+def extract_metadata(
+    found: Transmission, rate: float, captures: list[Capture], count: int, offset: float = 0.0
+) -> bytes:
+    """Of `count` samples that hold one transmission, `offset` hertz from their centre."""
+    metadata = new_metadata("cf32_le", rate, *captures)
+    own = found._replace(sample_start=0, sample_count=count, frequency_offset=offset)
+    metadata["annotations"].append(annotation_of(own))
+    return metadata_bytes(metadata)
 
 
 class Extracts:
@@ -37,10 +47,8 @@ class Extracts:
             file.write(burst.samples.tobytes())
             count = file.tell() // SAMPLE_BYTES
         # Written with every part, so that an interrupted survey leaves whole recordings.
-        metadata = new_metadata("cf32_le", rate, *(capture for _, capture in captures))
         offset = (sum(found.band) / 2 - burst.centre) / burst.rate * rate
-        own = found._replace(sample_start=0, sample_count=count, frequency_offset=offset)
-        metadata["annotations"].append(annotation_of(own))
-        write_bytes(self._folder / (base + META), metadata_bytes(metadata))
+        metadata = extract_metadata(found, rate, [each for _, each in captures], count, offset)
+        write_bytes(self._folder / (base + META), metadata)
         if found.state == "closed":
             del self._captures[found.id]
