@@ -13,7 +13,7 @@ from scipy.signal import hilbert
 from awn import Awn
 from paralimr import NOISE, Recognizer
 from paralimr.recordings import open_recording, recognize
-from scoring import AWN_NAMES, awn_label, label_of, overlap, tuned_awn_labels
+from scoring import AWN_NAMES, awn_label, keep_compiled, label_of, overlap, tuned_awn_labels
 
 SETS = ("off-air", "more-off-air")
 
@@ -30,6 +30,7 @@ def samples_of(recording):
 
 
 def verdicts_on(model, recording):
+    keep_compiled(model)
     recognizer = Recognizer(
         model, sample_rate=recording.sample_rate, is_real=recording.datatype.is_real, device="cpu"
     )

@@ -1,11 +1,12 @@
 """How a stretch of signal gets one label, from our verdicts or from AWN's windows."""
 
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import soxr
 
-from paralimr import NOISE
+from paralimr import NOISE, Surveyor
 from paralimr.windows import as_planes
 
 # AWN's RML2018 classes, under our names.
@@ -16,6 +17,12 @@ AWN_NAMES = {
 }
 AWN_OCCUPANCIES = (0.08, 0.1, 0.125, 0.15, 0.18, 0.22)
 """Bandwidths over the rate, round RadioML's. AWN is credited with whichever suits a set best."""
+
+
+@cache
+def keep_compiled(model="live"):
+    """While one listener lives, others share its compiled graphs, and so start at once."""
+    return Surveyor(model, device="cpu")
 
 
 def verdicts_of(recognizer, samples):

@@ -16,7 +16,7 @@ from off_air import SETS, recordings
 from paralimr import Recognizer, Surveyor
 from paralimr_training.synthesis.bands.scenes import make_band
 from scenes import Tally, Truth
-from scoring import label_of, verdicts_of
+from scoring import keep_compiled, label_of, verdicts_of
 
 
 def rows_of(samples, rate, **settings):
@@ -121,6 +121,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--faults", action="store_true")
     arguments = parser.parse_args()
+    keep_compiled()
     for part in arguments.parts.split(","):
         if part != "crowded" or arguments.crowded:
             tally = PARTS[part](arguments)

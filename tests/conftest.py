@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from paralimr_cli.main import main
+from scoring import keep_compiled
 from support import ROOT, TINY_TRAINING
 
 settings.register_profile(
@@ -16,6 +17,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_graphs():
+    keep_compiled()
 
 
 @pytest.fixture(scope="session")

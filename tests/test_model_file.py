@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from unittest import mock
 
@@ -207,3 +208,13 @@ def test_a_graph_may_not_take_weights_from_another_file():
     onnx.external_data_helper.set_external_data(stored.graph.initializer[0], "README.md")
     with pytest.raises(ValueError, match="another file"):
         TorchGraph(stored.SerializeToString(), "cpu")(torch.ones(1, 2, 128))
+
+
+def test_engines_share_a_compiled_graph_and_no_samples():
+    model, rng = load_model("live"), np.random.default_rng(0)
+    engines = [open_engine(model, "cpu") for _ in range(2)]
+    assert engines[0]._compiled is engines[1]._compiled
+    windows = rng.standard_normal((2, 200, 2, 1024), dtype=np.float32)
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda engine, own: engine.logits(own), engines, windows))
+    assert np.array_equal(together, [engines[0].logits(own) for own in windows])

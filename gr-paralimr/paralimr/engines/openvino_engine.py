@@ -1,7 +1,10 @@
 """The fast CPU engine: the model file's ONNX graph, on OpenVINO."""
 
+import os
 from collections import deque
 from collections.abc import Iterable
+from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,31 +17,40 @@ LIGHT_GRAPH_BYTES = 200_000
 """A network this small is done with a short batch before Python has the next one ready."""
 
 
+_in_use = WeakValueDictionary[tuple[int, bytes, int], Any]()
+"""Compiling takes up to a second, so engines share a compiled graph for as long as one has it."""
+
+
+def _compiled(graph: bytes, batch: int, window: int) -> Any:
+    key = os.getpid(), graph, window  # its threads do not outlive a fork
+    if (compiled := _in_use.get(key)) is not None:
+        return compiled
+    openvino = import_openvino()
+    core = openvino.Core()
+    network = core.read_model(graph)
+    # One fixed shape is faster, and gives a window the same logits in whatever company.
+    network.reshape([batch, 2, window])
+    # A stream interleaves I and Q. Parting them here is faster than in NumPy, and parallel.
+    steps = openvino.preprocess.PrePostProcessor(network)
+    steps.input().preprocess().convert_layout([0, 2, 1])
+    settings = {
+        "PERFORMANCE_HINT": "THROUGHPUT",
+        "ENABLE_CPU_PINNING": False,
+        # Left alone, OpenVINO picks bfloat16, which the exporter has not measured.
+        "INFERENCE_PRECISION_HINT": "f32",
+    }
+    compiled = _in_use[key] = core.compile_model(steps.build(), "CPU", settings)
+    return compiled
+
+
 class OpenVinoEngine(Engine):
     """Deals batches out to one single-threaded stream per core."""
 
     def __init__(self, graph: bytes, window: int, precision: str) -> None:
         self.name = f"openvino {precision}"
-        openvino = import_openvino()
-        core = openvino.Core()
-        network = core.read_model(graph)
-        # One fixed shape is faster, and gives a window the same logits in whatever company.
         is_light = len(graph) < LIGHT_GRAPH_BYTES
         self._batch = max(1, (LIGHT_BATCH_SAMPLES if is_light else BATCH_SAMPLES) // window)
-        network.reshape([self._batch, 2, window])
-        # A stream interleaves I and Q. Parting them here is faster than in NumPy, and parallel.
-        steps = openvino.preprocess.PrePostProcessor(network)
-        steps.input().preprocess().convert_layout([0, 2, 1])
-        compiled = core.compile_model(
-            steps.build(),
-            "CPU",
-            {
-                "PERFORMANCE_HINT": "THROUGHPUT",
-                "ENABLE_CPU_PINNING": False,
-                # Left alone, OpenVINO picks bfloat16, which the exporter has not measured.
-                "INFERENCE_PRECISION_HINT": "f32",
-            },
-        )
+        self._compiled = compiled = _compiled(graph, self._batch, window)
         self._classes = compiled.output(0).shape[1]
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         # Two requests a stream, so that one is always waiting while Python refills the other.
