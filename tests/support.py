@@ -12,6 +12,7 @@ from scipy import signal
 from paralimr_training.synthesis import pulses, rml2016
 
 ROOT = Path(__file__).resolve().parent.parent
+SHORT_LESSON = ("--set", "exemplars=60", "--set", "min_steps=60", "--set", "epochs=1")
 TINY_TRAINING = (
     *("--order", "BPSK,GFSK,AM-SSB,PAM4", "--stages", "2,1,1", "--epochs", "6", "--device", "cpu"),
     *("--set", "blocks=1", "--set", "batch_size=32", "--set", "exemplars=40"),

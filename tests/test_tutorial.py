@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from companion import compile_flowgraph
-from support import ROOT
+from support import ROOT, SHORT_LESSON
 
 # Stands in for the user, who watches the example's window and types into its Model box.
 USER = """
@@ -57,7 +57,7 @@ def test_see_unknown_record_it_name_it_and_the_running_flowgraph_knows_it(tmp_pa
     options = {"cwd": tmp_path, "env": {**os.environ, "PATH": path, "QT_QPA_PLATFORM": "offscreen"}}
     subprocess.run(beacon, shell=True, check=True, **options)
     program = compile_flowgraph(ROOT / "examples" / "record_and_learn.grc", tmp_path)
-    shortened = f"{learn} --set exemplars=60 --set min_steps=60 --set epochs=1"
+    shortened = " ".join([learn, *SHORT_LESSON])
     output = subprocess.check_output(
         [sys.executable, "-c", USER, program, shortened], text=True, **options
     )
