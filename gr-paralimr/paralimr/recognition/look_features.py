@@ -3,12 +3,15 @@
 The toolkit trains the look network on the output of this same code.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import fft
 
 from paralimr import thresholds
+from paralimr.dsp.constant_modulus import with_steady_envelope
 from paralimr.dsp.spectrum import power_of
-from paralimr.dsp.statistics import autocorrelation
+from paralimr.dsp.statistics import autocorrelation, kurtosis
 from paralimr.measurement import symbol_rate, symbols
 from paralimr.recognition.tuning import Look
 
@@ -21,12 +24,15 @@ LATTICE_CYCLES, LATTICE_RANGE, LATTICE_BINS = 48, 8.0, 256
 """Values within this range, at unit power, are sought on grids of up to this many steps in it."""
 CARRIER_BLOCK_SYMBOLS = 64
 """Dense QAM's carrier takes several hundred symbols to tell to a degree."""
+ECHO_SAMPLES = 1024, 4096
+"""Echoes are undone in no fewer samples than the first, and in a burst's middle so many."""
+ECHO_POWERS = (2, 4, 8)
 CONSTELLATION_FEATURES = 2 + len(SYMMETRIES) + 3 * LATTICE_CYCLES + 24
 TONE_BINS = 32
 SPECTRA = slice(6, 6 + 3 * 8 * CELLS)
-TONES = slice(_first := SPECTRA.stop + 2 * (len(LAG_EDGES) - 1) + 2 * 25, _first + 3 * TONE_BINS)
+TONES = slice(_first := SPECTRA.stop + 2 * (len(LAG_EDGES) - 1) + 3 * 25, _first + 6 * TONE_BINS)
 """Where the features lie that run along frequency."""
-FEATURES = TONES.stop + CONSTELLATION_FEATURES + 1
+FEATURES = TONES.stop + CONSTELLATION_FEATURES + len(ECHO_POWERS) + 1
 """An even number, as engines take them in two rows."""
 
 
@@ -39,6 +45,7 @@ def features_of(look: Look) -> np.ndarray:
     matched = bins * symbols.matched_filter(size, thresholds.OCCUPANCY)
     filtered = symbols.unit_power(fft.ifft(matched)[: len(raw)])
     longest = max(bursts, key=len)
+    direct = _without_echoes(longest) if len(longest) >= ECHO_SAMPLES[0] else raw
     snr_db = thresholds.MAX_SNR_DB if look.snr_db is None else look.snr_db
     sizes = np.log([len(raw), len(longest), len(look.tuned)])
     parts = (
@@ -47,11 +54,30 @@ def features_of(look: Look) -> np.ndarray:
         _repeats(filtered),
         _envelope(raw),
         _envelope(filtered),
+        _envelope(direct),
         _frequencies(raw),
+        _frequencies(direct),
+        np.log1p(_carrier_lines(direct, ECHO_POWERS)[0]),
         _constellation(longest[:MAX_RECEIVED_SAMPLES], look.band.width / look.rate),
         [0],
     )
     return np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0).astype(np.float32)
+
+
+def _without_echoes(burst: np.ndarray) -> np.ndarray:
+    count = min(ECHO_SAMPLES[1], 1 << len(burst).bit_length() - 1)
+    middle = symbols.unit_power(burst[(len(burst) - count) // 2 :][:count])
+    if kurtosis(middle) < thresholds.STEADY_ENVELOPE_KURTOSIS:
+        return middle
+    return symbols.unit_power(with_steady_envelope(middle))
+
+
+def _carrier_lines(samples: np.ndarray, powers: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """For the samples' phase times each power: how high its best line stands, and where."""
+    size = fft.next_fast_len(2 * len(samples))
+    spectra = power_of(fft.fft([symbols.raised(samples, power) for power in powers], size))
+    heights = spectra.max(axis=1) / (spectra.mean(axis=1) + 1e-30)
+    return heights, fft.fftfreq(size)[spectra.argmax(axis=1)]
 
 
 def _spectra(bins: np.ndarray, raw: np.ndarray, filtered: np.ndarray) -> np.ndarray:
@@ -120,11 +146,8 @@ def _constellation(burst: np.ndarray, width: float) -> np.ndarray:
         return np.zeros(CONSTELLATION_FEATURES)
     halves = symbols.timed(burst, rate)
     points = symbols.without_drift(symbols.equalised(halves), 4)
-    size = fft.next_fast_len(2 * len(points))
-    raised = np.array([symbols.raised(points, power) for power in SYMMETRIES])
-    powers = power_of(fft.fft(raised, size))
-    lines = powers.max(axis=1) / (powers.mean(axis=1) + 1e-30)
-    turn = float(fft.fftfreq(size)[powers[SYMMETRIES.index(4)].argmax()])
+    lines, turns = _carrier_lines(points, SYMMETRIES)
+    turn = float(turns[SYMMETRIES.index(4)])
     level = symbols.without_carrier(points, 4, turn, CARRIER_BLOCK_SYMBOLS)
     parts = (
         [1, rate],

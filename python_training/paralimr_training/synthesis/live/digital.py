@@ -47,7 +47,7 @@ def bpsk(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def qpsk(rng: np.random.Generator, cycles: int) -> Emission:
-    return _linear(rng, cycles, constellations.psk(4), 0.12)
+    return _linear(rng, cycles, constellations.psk(4), 0.2)
 
 
 def psk8(rng: np.random.Generator, cycles: int) -> Emission:

@@ -42,17 +42,26 @@ def steady(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def packet(rng: np.random.Generator, cycles: int) -> Emission:
-    """As Wi-Fi sends: a sparse symbol and a full one to train on, then data that may be padding."""
-    count = pick(rng, (53, 57, 117), (3, 2, 1))
-    values = _data(rng, max(8, cycles // count), count)
+    """As Wi-Fi sends, one or several with next to no gap."""
+    count, parts = pick(rng, (53, 57, 117), (3, 2, 1)), list[np.ndarray]()
+    while (left := cycles // count - sum(map(len, parts))) > 0 or not parts:
+        parts.append(_packet(rng, pick(rng, (left, int(rng.integers(8, 60))), (2, 1)), count))
+    return _sent(np.concatenate(parts), pick(rng, (1 / 4, 1 / 8), (3, 1)))
+
+
+def _packet(rng: np.random.Generator, symbols: int, count: int) -> np.ndarray:
+    """A sparse symbol and a full one to train on, then data that may be padding."""
+    values = _data(rng, max(9, symbols), count)
+    values[4:, 5::14] = rng.choice([-1, 1], (len(values) - 4, 1))
     values[:2] = 2 * pulses.phasor(np.pi / 2 * rng.integers(4, size=count))
     values[:2, np.arange(count) % 4 != count // 2 % 4] = 0
     values[2:4] = rng.choice([-1, 1], count)
-    values[4:, 5::14] = rng.choice([-1, 1], (len(values) - 4, 1))
-    if rng.random() < 0.2:
+    if rng.random() < 0.5:  # later standards train again after the header
+        values[7:9] = values[1:3]
+    elif rng.random() < 0.3:
         values[5:] = values[5]
     values[:, count // 2] = 0
-    return _sent(values, pick(rng, (1 / 4, 1 / 8), (3, 1)))
+    return values
 
 
 def cell(rng: np.random.Generator, cycles: int) -> Emission:

@@ -22,6 +22,11 @@ def resampled(
         response += gain * pulses.phasor(2 * np.pi * (rng.random() - frequencies * delay))
     if rng.random() < 0.12:
         response = _scattered(rng, response, frequencies * echo_cycle)
+    elif rng.random() < 0.09:
+        response = _without_line_of_sight(rng, frequencies * echo_cycle)
+    if rng.random() < 0.1:  # a filter's ripple is a pair of faint, distant echoes
+        delay = echo_cycle * log_uniform(rng, 3, 30)
+        response *= 1 + log_uniform(rng, 0.03, 0.25) * np.cos(2 * np.pi * frequencies * delay + 1)
     bins *= response
     new_size = fft.next_fast_len(max(16, round(size * ratio)))
     half = min(size, new_size) // 2
@@ -37,12 +42,23 @@ def _scattered(rng: np.random.Generator, direct: np.ndarray, places: np.ndarray)
     return direct + gains @ pulses.phasor(-2 * np.pi * np.outer(delays, places))
 
 
+def _without_line_of_sight(rng: np.random.Generator, places: np.ndarray) -> np.ndarray:
+    """Rayleigh's channel: many paths of like strength, spread over up to twenty cycles."""
+    spread = log_uniform(rng, 1, 20)
+    delays = np.linspace(-0.5, 0.5, 3 + int(1.2 * spread)) * spread
+    turns = pulses.phasor(-2 * np.pi * np.outer(delays, coarse := np.linspace(-3, 3, 2048)))
+    return np.interp(places, coarse, pulses.white_noise(rng, len(delays)) @ turns).astype("F")
+
+
 def transmitter_faults(rng: np.random.Generator, samples: np.ndarray, cycles: float) -> np.ndarray:
     """Compression, fading, drift, phase noise and a soft start. The result has unit power."""
     length = len(samples)
     samples = unit_power(samples)
     if rng.random() < 0.15:
         samples = _amplified(rng, samples)
+    elif rng.random() < 0.05:  # third-order products, in any phase
+        product = log_uniform(rng, 0.02, 0.3) * pulses.phasor(7 * rng.random(1))
+        samples = unit_power(samples * (1 + product * np.abs(samples).clip(max=2.5) ** 2))
     gain, phase = np.ones(length), np.zeros(length)
     if rng.random() < 0.3:
         turns = cycles / log_uniform(rng, 150, max(3000, cycles))

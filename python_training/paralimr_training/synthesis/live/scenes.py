@@ -73,6 +73,8 @@ def make_scene(rng: np.random.Generator, name: str, snr_db: float, cycles: int =
     width = max(log_uniform(rng, *pick(rng, ranges, (0.8, 7.7, 1.3, 0.2))), cycles / USUAL_SAMPLES)
     if name == "OOK" and rng.random() < 0.25:  # transponders send a chip a sample, or nearly
         width, cycles = rng.uniform(0.7, 1.6), int(log_uniform(rng, 150, 1200))
+    if name == "OFDM" and rng.random() < 0.2:  # receivers are set to the standard's own rate
+        width = rng.uniform(0.6, 1)
     if name == "CW" and rng.random() < 0.25:
         width = log_uniform(rng, 0.004, 0.03)
     emission = TRANSMITTERS.get(name, analogue.noise_like)(rng, cycles)

@@ -5,8 +5,9 @@ The kinds in benchmarks/outsiders.py are left out on purpose, to measure how wel
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy import signal
+from scipy import fft, signal
 
+from paralimr.dsp.spectrum import power_of, without_tails
 from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live.emission import (
     Emission,
@@ -20,8 +21,18 @@ WIDTH = 0.2
 
 
 def stranger(rng: np.random.Generator, cycles: int) -> Emission:
-    kinds = _frequency_curves, _waveform_alphabet, _ringing, _scattered_points
-    return pick(rng, kinds, (3, 3, 1.5, 1))(rng, cycles)
+    """The more the kinds differ, the more a model takes each class to be an island among them."""
+    odds = {
+        _frequency_curves: 2,
+        _waveform_alphabet: 2.5,
+        _ringing: 1,
+        _scattered_points: 0.7,
+        _pulse_groups: 1.5,
+        _walk_along_a_loop: 2,
+        _bent_drivers: 2.5,
+        _chords: 0.8,
+    }
+    return pick(rng, list(odds), list(odds.values()))(rng, cycles)
 
 
 def _sequence(rng: np.random.Generator, alphabet: np.ndarray, cycles: int) -> np.ndarray:
@@ -45,10 +56,12 @@ def _frequency_curves(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def _waveform_alphabet(rng: np.random.Generator, cycles: int) -> Emission:
-    """One short random waveform over and over, or two in turn."""
-    length = int(log_uniform(rng, 8, 60) / WIDTH)
-    alphabet = pulses.white_noise(rng, rng.integers(1, 3), length)
-    samples = low_passed(_sequence(rng, alphabet, cycles), WIDTH / 2, 8)
+    """One short random waveform over and over, or a few in turn."""
+    length = int(log_uniform(rng, 4, 40) / WIDTH)
+    alphabet = pulses.white_noise(rng, pick(rng, (1, 2, 3, 5), (3, 2, 1, 1)), length)
+    if rng.random() < 0.5:  # each swells and fades
+        alphabet *= np.hanning(length) ** rng.uniform(0.5, 2)
+    samples = low_passed(_sequence(rng, alphabet, cycles), WIDTH / 2, log_uniform(rng, 2, 12))
     return Emission(samples, WIDTH)
 
 
@@ -69,3 +82,66 @@ def _scattered_points(rng: np.random.Generator, cycles: int) -> Emission:
     points, sps = pulses.white_noise(rng, pick(rng, (3, 5, 6, 7), (1, 1, 1, 1))), round(1 / WIDTH)
     pulse = pulses.root_raised_cosine(pulses.pulse_times(sps, 12), rng.uniform(0.2, 0.8))
     return Emission(pulses.shape(rng.choice(points - points.mean(), cycles), pulse, sps), WIDTH)
+
+
+def _pulse_groups(rng: np.random.Generator, cycles: int) -> Emission:
+    """As radars and navigation beacons send: evenly spaced, so that no data is in their timing."""
+    spacing, count = log_uniform(rng, 4, 40) / WIDTH, int(rng.integers(5, 17))
+    silence = spacing * pick(rng, (0, log_uniform(rng, 2, 12)), (1, 2))
+    numbers = np.arange(max(count, int(cycles / WIDTH / spacing)))
+    places = (5 / WIDTH + numbers * spacing + numbers // count * silence).astype(int)
+    kicks = np.zeros(places[-1] + int(5 / WIDTH), np.complex64)
+    phases = np.pi * rng.integers(2, size=count), rng.uniform(0, 7, len(places)), np.zeros(1)
+    kicks[places] = np.resize(pulses.phasor(pick(rng, phases, (3, 1, 1))), len(places))
+    return Emission(low_passed(kicks, WIDTH / 2, log_uniform(rng, 1.5, 20)), WIDTH)
+
+
+def _driver(rng: np.random.Generator, length: int) -> np.ndarray:
+    """A slow, real signal of about unit size: a wander, a tone that wavers, or a staircase."""
+    turns = length * log_uniform(rng, 0.015, 0.07)
+    kind = rng.integers(3)
+    if kind == 0:
+        return wander(rng, length, turns)
+    if kind == 1:
+        waver = log_uniform(rng, 0.01, 3) * wander(rng, length, turns / 4)
+        return 1.4 * np.sin(np.linspace(0, np.pi * turns, length) + waver + 7 * rng.random())
+    steps = rng.standard_normal(int(turns) + 1)[np.linspace(0, turns, length).astype(int)]
+    return low_passed(steps, turns / length * rng.uniform(0.5, 2), 2).real
+
+
+def _walk_along_a_loop(rng: np.random.Generator, cycles: int) -> Emission:
+    """I and Q trace a random closed curve, at an unsteady pace."""
+    length, orders = int(2 * cycles / WIDTH), np.arange(-3, 4)
+    pace = 0.03 * (log_uniform(rng, 0.1, 1) * _driver(rng, length) + rng.integers(2))
+    loop = pulses.white_noise(rng, len(orders)) * (orders != 0) / np.hypot(1, orders)
+    outline = pulses.phasor(np.outer(np.arange(4096) * (2 * np.pi / 4096), orders)) @ loop
+    places = np.cumsum(pace / np.abs(pace).mean()) * (0.08 * 4096 / (2 * np.pi))
+    return _with_its_width(outline[places.astype(int) % 4096])
+
+
+def _bent_drivers(rng: np.random.Generator, cycles: int) -> Emission:
+    """One or two slow signals and their own past, through a small random network."""
+    length = int(4 * cycles / WIDTH)
+    drivers = [_driver(rng, length) for _ in range(rng.integers(1, 3))]
+    inputs = np.array([*drivers, np.roll(drivers[0], rng.integers(2, 15))], np.float32)
+    weights = log_uniform(rng, 0.7, 2) * rng.standard_normal((5, len(inputs)))
+    bend: np.ufunc = pick(rng, (np.tanh, np.sin, np.abs, np.square), (2, 2, 1, 1))
+    samples = pulses.white_noise(rng, 5) @ bend(weights @ inputs + rng.standard_normal((5, 1)))
+    return _with_its_width(samples - samples.mean())
+
+
+def _chords(rng: np.random.Generator, cycles: int) -> Emission:
+    """Several tones of a set at once, and then others."""
+    length, count = int(log_uniform(rng, 15, 200) / WIDTH), rng.integers(2, 5)
+    tones = rng.uniform(-0.5, 0.5, rng.integers(count + 2, 12)) * WIDTH
+    chosen = np.array([rng.choice(tones, count, replace=False) for _ in range(12)])
+    alphabet = pulses.phasor(2 * np.pi * chosen[..., None] * np.arange(length)).sum(axis=1)
+    return Emission(_sequence(rng, alphabet, cycles), WIDTH)
+
+
+def _with_its_width(samples: np.ndarray) -> Emission:
+    """Centred, for a signal whose band is known only once it is made."""
+    powers = fft.fftshift(power_of(fft.fft(samples := samples.astype(np.complex64))))
+    low, high = (edge / len(powers) - 0.5 for edge in without_tails(powers + 1e-20, 0.02))
+    centred = samples * pulses.phasor(-np.pi * (low + high) * np.arange(len(samples)))
+    return Emission(centred, max(high - low, WIDTH / 8))
