@@ -16,6 +16,7 @@ from paralimr.measurement.frequency import chirp_rate
 from paralimr.measurement.subcarriers import spacing_and_rate
 from paralimr.measurement.symbols import symbols_of
 from paralimr.recognition.look_features import FEATURES
+from paralimr.recordings import open_recording
 from paralimr_cli.main import main
 from scoring import verdicts_of
 from support import bpsk, fsk, in_noise, noise, three_signals, tone
@@ -169,3 +170,10 @@ def test_inspect_explains_the_transmission_that_is_pointed_to(tmp_path, capsys):
         with pytest.raises(SystemExit):
             main(wrong)
         assert cause in capsys.readouterr().err
+
+
+def test_data_that_repeats_does_not_pass_for_the_clock(outside_data):
+    recording = open_recording(outside_data / "off-air" / "dmr_capacity_plus_48k.sigmf-meta")
+    samples = np.concatenate([block for _, block in recording.stretches()])
+    row = measuring.row_for(Surveyor(sample_rate=48e3, device="cpu"), samples, 0, len(samples))
+    assert row.symbol_rate == pytest.approx(4800, rel=0.001)

@@ -369,6 +369,8 @@ PREFIX_SHARES = 0.02, 0.35
 """Of the rest of an OFDM symbol. Standards use from 1/32 to 1/4."""
 PREFIX_SHARE_RATIOS = 0.4, 1.6
 """How much of the signal repeats, over how much a prefix would. Noise and echoes lower it."""
+COMB_RATIO = 0.4
+"""What repeats this strongly after twice the delay too is a comb of pilots. A prefix comes once."""
 PILOT_CLIP = 5.0
 """Times the band's mean power. Steady pilots repeat after any delay, so they are cut to this."""
 MIN_OFDM_SYMBOLS, TRIED_DELAYS = 6, 8

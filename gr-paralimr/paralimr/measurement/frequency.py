@@ -14,19 +14,24 @@ def frequency_of(samples: np.ndarray) -> np.ndarray:
     return np.angle(samples[1:] * samples[:-1].conj()) / np.float32(2 * np.pi)
 
 
+def symbol_means(level: np.ndarray, rate: float) -> np.ndarray:
+    """Over each symbol, at the timing that parts them best."""
+    edges = (
+        np.arange(max(2, int(len(level) * rate) - 1)) + np.arange(PHASES)[:, None] / PHASES
+    ) / rate
+    each_timing = np.diff(np.interp(edges, np.arange(len(level)), level.cumsum(dtype=np.float64)))
+    return each_timing[each_timing.var(axis=1).argmax()] * rate
+
+
 def tone_deviation(frequency: np.ndarray, rate: float, tones: int) -> float | None:
     """The outermost tone's distance from the centre.
 
     A Gaussian filter keeps a lone symbol from reaching its tone. So each symbol's mean frequency is
     fitted to its own tone and its neighbours', and the sum of their shares is what a run reaches.
     """
-    count = int(len(frequency) * rate) - 2
+    count = len(means := symbol_means(frequency, rate))
     if count < thresholds.MIN_STEPS + 2 * NEIGHBOURS:
         return None
-    edges = (np.arange(count + 1) + np.arange(PHASES)[:, None] / PHASES) / rate
-    phases = np.interp(edges, np.arange(len(frequency)), frequency.cumsum(dtype=np.float64))
-    each_timing = np.diff(phases) * rate
-    means = each_timing[each_timing.var(axis=1).argmax()]
     low, high = np.sort(means)[[count // 20, -1 - count // 20]]
     if low == high:
         return None
@@ -39,7 +44,8 @@ def tone_deviation(frequency: np.ndarray, rate: float, tones: int) -> float | No
 
 def peak_deviation(samples: np.ndarray, noise_density: float) -> float | None:
     """Of FM, once the tones that noise alone could make are filtered out."""
-    frequency = frequency_of(samples)
+    edge = len(samples) // 50  # what lies beyond a burst's ends is noise, which swings far wider
+    frequency = frequency_of(samples[edge : len(samples) - edge])
     bins = fft.rfft(frequency - frequency.mean())
     pool = max(thresholds.AUDIO_POOL_BINS, len(bins) // thresholds.AUDIO_POOLS)
     if len(bins) < 4 * pool:
@@ -49,9 +55,7 @@ def peak_deviation(samples: np.ndarray, noise_density: float) -> float | None:
     # A discriminator's noise rises with the square of the tone's frequency.
     noise = len(frequency) * noise_density / power_of(samples).mean() * tones**2 / 2
     top = np.argmax(np.cumsum(np.minimum(powers / (noise + 1e-30), 4) - thresholds.AUDIO_CONTRAST))
-    sound = fft.irfft(bins[: top + 1], len(frequency))
-    edge = len(sound) // 50
-    swings = np.sort(np.abs(sound[edge : len(sound) - edge]))
+    swings = np.sort(np.abs(2 * fft.irfft(bins[: top + 1], 2 * len(frequency)))[4:-4])
     return float(swings[int(thresholds.PEAK_QUANTILE * len(swings))]) or None
 
 

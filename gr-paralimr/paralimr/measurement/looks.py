@@ -98,7 +98,7 @@ def _subcarriers(tuned: _Tuned) -> Figures:
 def _audio_frequency(tuned: _Tuned) -> Figures:
     """Peaks reach far past the band that the tuned samples keep."""
     look, signal = tuned.look, tuned.look.surroundings
-    width = thresholds.BOX_MARGIN * tuned.bandwidth * look.rate / signal.rate
+    width = thresholds.PASSBAND_WIDTHS * tuned.bandwidth * look.rate / signal.rate
     passband = Band.around(signal.band.centre, width).within(signal.room)
     samples, _, rate = signal.spectrum.cut(signal.band.centre, 2 * width, [passband])
     scale = len(samples) / len(look.tuned)

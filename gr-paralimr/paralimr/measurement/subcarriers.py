@@ -20,7 +20,10 @@ def spacing_and_rate(samples: np.ndarray, samples_per_cycle: float) -> tuple[flo
         low, high = (1 / lag / (1 + share) for share in thresholds.PREFIX_SHARES[::-1])
         if rate := Lines([repeats - repeats.mean()]).highest_between(low, high):
             least, most = thresholds.PREFIX_SHARE_RATIOS
-            if least < shares[lag] / (1 - rate * lag) < most:
+            is_comb = (
+                likeness[2 * lag - 3 : 2 * lag + 4].max() > thresholds.COMB_RATIO * likeness[lag]
+            )
+            if least < shares[lag] / (1 - rate * lag) < most and not is_comb:
                 return 1 / (lag + vertex(*likeness[lag - 1 : lag + 2].tolist())), rate
         shares[lag - nearest // 2 : lag + nearest // 2] = 0
     return None

@@ -1,6 +1,7 @@
 """The symbol clock of tuned bursts. Rates and widths are in cycles a sample of those."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import fft
 
 from paralimr import thresholds
 from paralimr.dsp.spectrum import power_of
+from paralimr.measurement.frequency import symbol_means
 from paralimr.measurement.lines import Lines
 
 
@@ -50,16 +52,31 @@ def of_steps(levels: Sequence[np.ndarray]) -> Steps | None:
     if not (totals := [np.cumsum(each - each.mean()) for each in levels if len(each) > 4 * dwell]):
         return None
     lines = Lines([np.square(_changes(_changes(total, span), span)) for total in totals])
-    if not (
-        rate := lines.highest_between(*(ratio / dwell for ratio in thresholds.STEP_RATE_RATIOS))
-    ):
+    low, high = (ratio / dwell for ratio in thresholds.STEP_RATE_RATIOS)
+    if not (rate := lines.highest_between(low, high)):
         return None
+    # Data that repeats has lines of its own. Only at the true rate do symbols keep to a few levels.
+    near = 1 + thresholds.RATE_AGREEMENT
+    rivals = lines.highest_between(low, rate / near), lines.highest_between(rate * near, high)
+    if others := [each for each in rivals if each and not _is_harmonic(each, rate)]:
+        rate = min([rate, *others], key=partial(_spread_of_symbols, max(levels, key=len)))
     span = max(span, round(thresholds.RUN_SPAN / rate))
     crossings = (np.diff(_changes(total, span) > 0).nonzero()[0] for total in totals)
     if len(runs := np.sort(np.concatenate(list(map(np.diff, crossings))))) < thresholds.MIN_STEPS:
         return None
     # Sudden steps make every harmonic of the clock as strong. The usual short run tells which.
     return Steps(rate, max(1, round(runs[int(thresholds.SHORT_RUN_QUANTILE * len(runs))] * rate)))
+
+
+def _is_harmonic(rate: float, other: float) -> bool:
+    ratio = max(rate, other) / min(rate, other)
+    return abs(ratio / round(ratio) - 1) < thresholds.RATE_AGREEMENT
+
+
+def _spread_of_symbols(level: np.ndarray, rate: float) -> float:
+    """Their kurtosis: 1 for two levels, 1.64 for four, and over 2 if the timing is wrong."""
+    means = symbol_means(level, rate)
+    return float(np.mean((means - means.mean()) ** 4) / (means.var() ** 2 + 1e-300))
 
 
 def _changes(values: np.ndarray, span: int) -> np.ndarray:

@@ -125,7 +125,8 @@ def _bent_drivers(rng: np.random.Generator, cycles: int) -> Emission:
     drivers = [_driver(rng, length) for _ in range(rng.integers(1, 3))]
     inputs = np.array([*drivers, np.roll(drivers[0], rng.integers(2, 15))], np.float32)
     weights = log_uniform(rng, 0.7, 2) * rng.standard_normal((5, len(inputs)))
-    bend: np.ufunc = pick(rng, (np.tanh, np.sin, np.abs, np.square), (2, 2, 1, 1))
+    bends: list[np.ufunc] = [np.tanh, np.sin, np.abs, np.square]
+    bend = pick(rng, bends, (2, 2, 1, 1))
     samples = pulses.white_noise(rng, 5) @ bend(weights @ inputs + rng.standard_normal((5, 1)))
     return _with_its_width(samples - samples.mean())
 
