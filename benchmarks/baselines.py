@@ -12,8 +12,8 @@ from paralimr.telemetry import import_onnxruntime
 from paralimr.windows import as_planes
 from paralimr_training import recipes
 from paralimr_training.export.folding import folded_classifier
-from paralimr_training.learning_state import state_of
 from paralimr_training.network.paralimr_network import Network
+from paralimr_training.state.learning_state import state_of
 
 KEY = pmt.intern("modulation")
 

@@ -20,9 +20,10 @@ import captures
 import off_air
 from paralimr import load_model
 from paralimr.engines import open_engine
-from paralimr_training import evaluation, recipes
+from paralimr_training import recipes
 from paralimr_training.datasets import open_dataset
-from paralimr_training.learning_state import state_of
+from paralimr_training.scoring import evaluation
+from paralimr_training.state.start import Start
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.teaching.clips import gather
 from paralimr_training.teaching.lesson import trained
@@ -73,7 +74,7 @@ def taught(base, name, folder, method):
         # Through the library, because the command refuses a model that has forgotten this much.
         recipe = replace(recipes.learn(), **recipes.METHODS[method], prime_head=False)
         model, footage = load_model(base), gather(open_sources([addition]))
-        trained(state_of(model), model.card, footage, {}, recipe, 0, "cpu")[0].save(out)
+        trained(Start.of(model, recipe, 0), model.card, footage, {}, recipe, "cpu")[0].save(out)
     return out
 
 

@@ -18,8 +18,8 @@ from companion import ROOT, compiled
 from paralimr import load_model
 from paralimr.engines import open_engine
 from paralimr.windows import as_planes
-from paralimr_training import evaluation
 from paralimr_training.datasets import open_dataset
+from paralimr_training.scoring import evaluation
 from paralimr_training.synthesis import rml2016, rml2018
 
 LOW_SNRS = (-4, -2, 0)

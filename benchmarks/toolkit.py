@@ -12,7 +12,7 @@ import numpy as np
 
 from metering import seconds_and_megabytes
 from paralimr_training.datasets import open_dataset
-from paralimr_training.memory import herd
+from paralimr_training.method.memory import herd
 
 
 def report(title, *arguments):

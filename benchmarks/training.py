@@ -16,10 +16,10 @@ from torch import nn
 from torch.nn import functional
 
 from paralimr_training import recipes
-from paralimr_training.examples import Examples
-from paralimr_training.increment import add_stage
-from paralimr_training.learning_state import LearningState
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.loop.stage import add_stage
 from paralimr_training.network.paralimr_network import Network
+from paralimr_training.state.learning_state import LearningState
 from paralimr_training.synthesis import rml2016
 
 EPOCHS = 4
@@ -119,6 +119,7 @@ def our_seconds(examples, classes, device):
         LearningState.untrained(network),
         classes,
         examples,
+        Examples.empty(128),
         Examples.empty(128),
         recipe,
         seed=0,

@@ -3,13 +3,13 @@ import torch
 
 from paralimr.windows import as_planes
 from paralimr_training import recipes
-from paralimr_training.examples import Examples
-from paralimr_training.memory import choose_exemplars
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.method.memory import choose_exemplars
+from paralimr_training.method.pool import Pool
+from paralimr_training.method.renoising import noise_share, renoised
+from paralimr_training.method.symmetries import apply_symmetries, rolled
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.network.scaling import scale_to_rms
-from paralimr_training.pool import Pool
-from paralimr_training.renoising import noise_share, renoised
-from paralimr_training.symmetries import apply_symmetries, rolled
 from paralimr_training.synthesis import rml2016
 
 

@@ -21,7 +21,7 @@ from paralimr.remote import pmt_codec
 from paralimr.remote.session import messages_about
 from paralimr_training.datasets import open_dataset
 from paralimr_training.datasets.hdf5 import write_hdf5
-from paralimr_training.learning_state import LearningState, state_path
+from paralimr_training.state.learning_state import LearningState, state_path
 from paralimr_training.synthesis import rml2016
 from support import framed, noise
 

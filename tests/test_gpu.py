@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from paralimr import Recognizer
-from paralimr_training import checkpoint
+from paralimr_training.loop import checkpoint
 from support import TINY_TRAINING, replica_stream, two_bursts
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")

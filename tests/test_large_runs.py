@@ -10,16 +10,17 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from paralimr_training.datasets import open_dataset
-from paralimr_training.examples import Examples
-from paralimr_training.pool import Pool
-from paralimr_training.selection import Selection, Shards
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.datasets.selection import Selection, Shards
+from paralimr_training.method.pool import Pool
 from support import ROOT, TINY_TRAINING
 
 # Each process trains the real command, then says what its own network ended as.
 TEAM_MEMBER = """
 import os, sys
 from paralimr_cli.main import main
-from paralimr_training import checkpoint, run
+from paralimr_training.loop import checkpoint
+from paralimr_training.runs import run
 
 def add_stage(*arguments, real=run.add_stage, **settings):
     state = real(*arguments, **settings)

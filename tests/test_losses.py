@@ -3,8 +3,8 @@ from math import log
 import pytest
 import torch
 
-from paralimr_training import losses
-from paralimr_training.stage import learning_rate_factor
+from paralimr_training.loop.epochs import learning_rate_factor
+from paralimr_training.method import losses
 
 
 def test_classification_is_the_mean_negative_log_probability():

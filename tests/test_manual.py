@@ -71,3 +71,8 @@ def test_the_surveys_python_example_works(tmp_path):
     three_signals().tofile(tmp_path / "band.cf32")
     (code,) = code_of(ROOT / "docs/survey.md", "python")
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).count(b"closed") == 3
+
+
+def test_the_toolkits_python_example_works(tmp_path):
+    (script := tmp_path / "example.py").write_text(*code_of(ROOT / "docs/library.md", "python"))
+    assert b"PAM4" in subprocess.check_output([sys.executable, script], cwd=tmp_path)

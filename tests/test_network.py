@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from paralimr_training import recipes
-from paralimr_training.examples import Examples
-from paralimr_training.memory import choose_exemplars, herd
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.method.memory import choose_exemplars, herd
 from paralimr_training.network.fourier import Fourier
 from paralimr_training.network.paralimr_network import Network
 

@@ -12,7 +12,7 @@ from paralimr.engines import open_engine
 from paralimr.engines.torch_graph import TorchGraph
 from paralimr.model_card import ModelCard
 from paralimr_training.datasets import open_dataset
-from paralimr_training.learning_state import state_of
+from paralimr_training.state.learning_state import state_of
 from recordings import signals
 from support import ROOT
 

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from paralimr_training import run
 from paralimr_training.datasets import open_dataset
 from paralimr_training.reports import write_report
+from paralimr_training.reports.figures import accuracy_curves
 from paralimr_training.reports.results import Entry, Results
+from paralimr_training.runs import run
 from paralimr_training.studies.published import table_3
 
 TINY = ["--quick", "--per-class", 10, "--epochs", 1, "--min-snr", 14, "--device", "cpu"]
@@ -68,6 +69,8 @@ def test_every_run_writes_its_report(tiny_run):
     assert overall[-1]["accuracy"] == pytest.approx(last["accuracy"])
     page = (tiny_run / "report.html").read_text(encoding="utf-8")
     assert ("replica" in page, page.count("data:image/png")) == (True, 4)
+    assert page.index("Confusion and") < page.index("<h3>After stage 1")
+    assert "<h4>" not in page
 
 
 def test_compare_shares_stages_resumes_and_shows_forgetting(tmp_path, command, trained_stages):
@@ -126,3 +129,19 @@ def test_the_rml2018_replica_runs_as_12_6_6(tmp_path, command):
     assert [len(stage["classes"]) for stage in entry["confusion"]] == [12, 18, 24]
     dataset = open_dataset(tmp_path / "data" / "rml2018-10.h5")
     assert (len(dataset), dataset.window) == (24 * 26 * 10, 1024)
+
+
+def test_memory_sets_each_size_beside_all_classes_at_once(replica, tmp_path, command):
+    options = ["--data", replica, "--out", tmp_path, *TINY, *FOUR_CLASSES, "--method=icarl"]
+    report = report_of(output := command("study", "memory", *options))
+    *staged, bound = report["entries"]
+    assert [entry["settings"]["recipe"]["exemplars"] for entry in staged] == [0, 5, 20, 100, 480]
+    assert (bound["name"], len(bound["confusion"])) == ("all classes at once", 1)
+    assert output.startswith("This study was --quick")
+    assert "<h4>This study was --quick" in next(tmp_path.glob("*.html")).read_text("utf-8")
+
+
+def test_all_panels_of_a_figure_have_the_same_axes():
+    panels = accuracy_curves([entry_by_hand()], [(0, None), (1, 0)]).axes
+    assert panels[0].get_ylim() == panels[1].get_ylim()
+    assert panels[0].get_ylim()[0] < 60

@@ -3,10 +3,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paralimr_training.examples import Examples
-from paralimr_training.pool import Pool
-from paralimr_training.substitution import substitute, substitute_continuous, substitute_discrete
-from paralimr_training.symmetries import apply_symmetries, is_mirrorable
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.method.pool import Pool
+from paralimr_training.method.substitution import (
+    substitute,
+    substitute_continuous,
+    substitute_discrete,
+)
+from paralimr_training.method.symmetries import apply_symmetries, is_mirrorable
 
 WINDOW = torch.tensor([[[1.0, 2, 3, 4, 5], [-1, -2, -3, -4, -5]]])
 DONOR = 10 * WINDOW

@@ -3,14 +3,13 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 from gnuradio import blocks, gr, paralimr
 
 import captures
 import learning
 from paralimr import Surveyor, load_model
 from paralimr_training.datasets import open_dataset
-from paralimr_training.learning_state import LearningState, state_of, state_path
+from paralimr_training.state.learning_state import LearningState, state_of, state_path
 from paralimr_training.teaching.clips import gather
 from paralimr_training.teaching.objections import objections
 from paralimr_training.teaching.sources import open_sources
@@ -113,8 +112,8 @@ def test_kinds_are_taught_at_once_and_a_bad_label_spoils_no_other(tmp_path, refu
 
 def test_objections_by_hand():
     def faults(after, taught="N"):
-        labels = torch.tensor([0] * 10 + [1] * 10 + [2] * 10)
-        choices = labels, labels.clamp(max=1), torch.tensor(after)
+        labels = np.array([0] * 10 + [1] * 10 + [2] * 10)
+        choices = labels, labels.clip(max=1), np.array(after)
         return str(list(objections(("A", "unknown", "N"), 2, [taught], {"unknown"}, *choices)))
 
     assert faults([0] * 10 + [2] * 20) == "[]"

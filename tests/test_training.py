@@ -3,23 +3,27 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from dataclasses import MISSING, fields, replace
 
 import numpy as np
 import pytest
 import torch
 from filelock import FileLock
 
+import paralimr_training
 from paralimr import load_model
-from paralimr_training import losses, recipes, run
+from paralimr_training import recipes
 from paralimr_training.datasets import open_dataset
 from paralimr_training.datasets.dataset import TRAIN
-from paralimr_training.examples import Examples
-from paralimr_training.learning_state import LearningState, state_path
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.method import losses
+from paralimr_training.method.objective import Objective
+from paralimr_training.method.pool import Pool
 from paralimr_training.network.paralimr_network import Network
-from paralimr_training.objective import Objective
-from paralimr_training.plan import plan_stages
-from paralimr_training.pool import Pool
+from paralimr_training.runs import outputs, training
+from paralimr_training.runs.plan import plan_stages
+from paralimr_training.runs.settings import RunSettings
+from paralimr_training.state.learning_state import LearningState, state_path
 from support import ROOT, TINY_TRAINING
 
 
@@ -45,11 +49,11 @@ def test_no_test_window_or_discarded_old_window_reaches_training(replica, tmp_pa
         return read(pool, rows)
 
     monkeypatch.setattr(Pool, "read", watched)
-    monkeypatch.setattr(run, "export_model", lambda *_: b"")
-    monkeypatch.setattr(run, "write_run_report", lambda *_: None)
+    monkeypatch.setattr(outputs, "model_archive", lambda *_: b"")
+    monkeypatch.setattr(training, "_write_report", lambda *_: None)
     recipe = replace(recipes.paper(), blocks=1, epochs=3, exemplars=7, batch_size=16)
     stages = (("BPSK", "QPSK"), ("GFSK",), ("WBFM",))
-    run.train(dataset, run.RunSettings(recipe=recipe, stages=stages, min_snr=10), tmp_path, "cpu")
+    training.train(dataset, RunSettings(recipe=recipe, stages=stages, min_snr=10), tmp_path, "cpu")
     parts = dataset.split(0, recipe.validation_share, recipe.test_share)
     exemplars = set()
     for stage, (classes, rows) in enumerate(zip(stages, seen.values(), strict=True), 1):
@@ -172,3 +176,15 @@ def test_lwf_leaves_the_old_classes_to_distillation():
     expected = torch.nn.functional.cross_entropy(logits[:, 2:], torch.arange(2))
     expected += 0.5 * losses.distillation_loss(logits, teacher(new.windows), 2)
     assert loss.item() == pytest.approx(expected.item(), rel=1e-4)
+
+
+def test_a_stage_that_learns_nothing_says_so(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    static = paralimr_training.make_dataset(rng.standard_normal((600, 2, 64)), np.arange(600) % 3)
+    trained = paralimr_training.train(static, tmp_path, stages=[3], epochs=1)
+    assert "stage 1 ends at chance" in capsys.readouterr().err
+    assert "at chance after stage 1" in trained.report.read_text(encoding="utf-8")
+
+
+def test_the_papers_recipe_states_every_setting():
+    assert all(field.default is MISSING for field in fields(recipes.Recipe))

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from paralimr import load_model
 from paralimr.model_file import BUNDLED_FOLDER
-from paralimr_training.examples import Examples
-from paralimr_training.learning_state import Generated, state_of, state_path
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.state.learning_state import Generated, state_of, state_path
+from paralimr_training.state.provenance import Provenance
 
 model = load_model(Path(sys.argv[1], "model.pt"))
-preset = model.card.provenance["origin"]["preset"]
+preset = Provenance.of(model.card).origin["preset"]
 state, nothing = state_of(model), Examples.empty(model.card.window)
 small = replace(state, memory=nothing, held_out=nothing, generated=Generated(preset, state.classes))
 target = BUNDLED_FOLDER / f"{preset}.pt"

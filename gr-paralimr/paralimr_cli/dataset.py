@@ -35,17 +35,12 @@ def dataset(
 ) -> None:
     """Turn labelled recordings into a training file, split by time."""
     from paralimr_training.datasets.hdf5 import write_hdf5
-    from paralimr_training.progress import counted
-    from paralimr_training.teaching.clips import WINDOW, gather
+    from paralimr_training.teaching.clips import WINDOW
+    from paralimr_training.teaching.recorded import ORIGIN, recorded_blocks
     from paralimr_training.teaching.sources import open_sources
-    from paralimr_training.teaching.variations import varied_blocks
 
     require_new(out)
-    footage = gather(open_sources(additions, sample_format, rate, band, frequency))
-    for label, own in footage.items():
-        own.require_enough(label)
-    windows = windows or max(2000, *(2 * own.sample_count // WINDOW for own in footage.values()))
-    blocks = varied_blocks(dict(enumerate(footage.values())), WINDOW, True, windows, seed)
-    blocks = counted(blocks, "varying", windows * len(footage), lambda block: len(block.labels))
-    count = write_hdf5(out, list(footage), WINDOW, blocks, origin={"recorded": True}, tuned=True)
-    click.echo(f"{count:,} windows of {', '.join(footage)} in {out}")
+    sources = open_sources(additions, sample_format, rate, band, frequency)
+    labels, blocks = recorded_blocks(sources, windows, seed)
+    count = write_hdf5(out, labels, WINDOW, blocks, origin=ORIGIN, tuned=True)
+    click.echo(f"{count:,} windows of {', '.join(labels)} in {out}")

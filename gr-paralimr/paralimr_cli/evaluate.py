@@ -5,8 +5,6 @@ from pathlib import Path
 
 import click
 
-from paralimr import load_model
-from paralimr.engines import open_engine
 from paralimr_cli import options
 from paralimr_cli.tables import percent, print_table
 
@@ -35,12 +33,17 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Measure a model's accuracy on a dataset, by SNR and by class."""
-    from paralimr_training import evaluation
-    from paralimr_training.datasets import open_dataset
+    import paralimr_training
 
-    model, dataset = load_model(model_name), open_dataset(data)
-    rows = evaluation.rows_to_score(model, dataset, split, min_snr, per_class)
-    report = evaluation.evaluate(model, open_engine(model, device, engine), dataset, rows)
+    report = paralimr_training.evaluate(
+        model_name,
+        data,
+        split=split,
+        min_snr=min_snr,
+        per_class=per_class,
+        device=device,
+        engine=engine,
+    )
     if as_json:
         click.echo(json.dumps(report))
         return

@@ -19,7 +19,7 @@ from paralimr_cli import options
 def info(name: str, as_json: bool) -> None:
     """Describe a model or a dataset."""
     path = model_path(name)
-    if not path.is_file():
+    if not path.exists():
         raise ParalimrError(f"{name} is neither a file nor one of {', '.join(bundled_names())}")
     facts = _model_facts(path) if _is_model(path) else _dataset_facts(path)
     facts = {"path": str(path), **facts}
@@ -30,7 +30,9 @@ def info(name: str, as_json: bool) -> None:
 
 
 def _is_model(path: Path) -> bool:
-    return path.suffix in (".pt", ".pth") or (path.suffix != ".zip" and zipfile.is_zipfile(path))
+    return path.suffix in (".pt", ".pth") or (
+        path.suffix.lower() not in (".zip", ".npz") and zipfile.is_zipfile(path)
+    )
 
 
 def _model_facts(path: Path) -> dict[str, Any]:
@@ -38,9 +40,9 @@ def _model_facts(path: Path) -> dict[str, Any]:
 
 
 def _dataset_facts(path: Path) -> dict[str, Any]:
-    from paralimr_training.datasets import open_dataset
+    from paralimr_training import load_dataset
 
-    dataset = open_dataset(path)
+    dataset = load_dataset(path)
     return {
         "classes": dataset.classes,
         "window": dataset.window,

@@ -49,11 +49,13 @@ def learn(
     )
 
     from paralimr_training import recipes
-    from paralimr_training.learning_state import state_path
+    from paralimr_training.state.learning_state import state_path
     from paralimr_training.teaching.lesson import teach
 
     require_new(state_path(out))
-    lesson = teach(model, sources, recipes.with_settings(recipes.learn(), settings), seed, device)
+    lesson = teach(
+        model, sources, recipes.chosen("learn", **recipes.parsed(settings)), seed, device
+    )
     for path in (out, state_path(out)):
         require_new(path)  # again, as minutes have passed
     lesson.save(out)

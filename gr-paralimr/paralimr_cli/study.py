@@ -13,7 +13,9 @@ QUICK_PER_CLASS, QUICK_EPOCHS, QUICK_EXEMPLARS = 40, 6, 20
 
 
 @click.command()
-@click.argument("name", type=click.Choice(["compare", "ablation", "sensitivity", "channels"]))
+@click.argument(
+    "name", type=click.Choice(["compare", "ablation", "sensitivity", "channels", "memory"])
+)
 @click.option("--out", type=options.PATH, required=True, help="A folder, which studies may share.")
 @click.option("--data", type=options.PATH, help="Your dataset.  [default: a generated replica]")
 @click.option("--replica", type=click.Choice(["rml2016", "rml2018"]), help="[default: rml2016]")
@@ -58,7 +60,7 @@ def study(
     device: str,
     settings: tuple[str, ...],
 ) -> None:
-    """Run one of the paper's experiments and write its report. Run it again to resume."""
+    """Run an experiment of many runs and write its report. Run it again to resume."""
     if name == "channels" and (data or replica):
         raise ParalimrError(
             "channels generates its own four datasets; leave out --data and --replica"
@@ -66,7 +68,7 @@ def study(
     if data and replica:
         raise ParalimrError("give either --data or --replica")
 
-    from paralimr_training import recipes
+    from paralimr_training import load_dataset, recipes
     from paralimr_training.reports import tables, write_report
     from paralimr_training.studies import Study, designs
 
@@ -75,21 +77,24 @@ def study(
         per_class, epochs = per_class or QUICK_PER_CLASS, epochs or QUICK_EPOCHS
         settings = (f"exemplars={QUICK_EXEMPLARS}", *settings)
         baseline = baseline and replace(baseline, exemplars=QUICK_EXEMPLARS)
-    recipe = recipes.chosen(recipe_name, "paralimr", epochs, settings)
+    recipe = recipes.chosen(recipe_name, "paralimr", epochs, **recipes.parsed(settings))
     results = Study(
         folder=out,
         seeds=seeds or (1 if quick else 3),
-        data=data,
+        data=load_dataset(data) if data else None,
         order=order,
         stage_sizes=stages,
         min_snr=min_snr,
         per_class=per_class,
         device=device,
+        is_quick=quick,
     ).conduct(
         designs.TITLES[name],
         designs.variants(name, recipe, methods, replica or "rml2016", baseline),
     )
     stem = out / f"{name}-{results.digest}"
     write_report(results, stem)
+    for caution in tables.cautions(results):
+        click.echo(caution)
     print_table(tables.summary(results))
     click.echo(f"report: {stem}.html, .csv and .json")

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from paralimr import load_model
 from paralimr_cli import options
 from paralimr_cli.tables import percent, print_table
 
 
 @click.command()
-@click.option("--data", type=options.PATH, required=True, help="A RadioML pickle or HDF5 dataset.")
+@click.option(
+    "--data", type=options.PATH, required=True, help="RadioML, HDF5, .npz, .npy, .mat, or a folder."
+)
 @click.option("--out", type=options.PATH, required=True, help="The run's folder.")
 @click.option(
     "--recipe",
@@ -48,21 +49,26 @@ def train(
     tensorboard: bool,
 ) -> None:
     """Train a model in class-incremental stages. Run it again to resume."""
-    from paralimr_training import recipes, run
-    from paralimr_training.datasets import open_dataset
-    from paralimr_training.plan import default_min_snr, plan_stages
+    import paralimr_training
+    from paralimr_training import recipes
 
-    dataset = open_dataset(data)
-    base = None if base_name is None else load_model(base_name)
-    default_recipe = "learn" if base else "live" if dataset.tuned else "fast"
-    run_settings = run.RunSettings(
-        recipe=recipes.chosen(recipe_name or default_recipe, method, epochs, settings),
-        stages=plan_stages(dataset, order, stages, base.card.classes if base else ()),
-        seed=seed,
-        min_snr=default_min_snr(dataset) if min_snr is None else min_snr,
+    trained = paralimr_training.train(
+        data,
+        out,
+        classes=order,
+        stages=stages,
+        recipe=recipe_name,
+        method=method,
+        epochs=epochs,
+        min_snr=min_snr,
         per_class=per_class,
+        seed=seed,
+        device=device,
+        base=base_name,
+        tensorboard=tensorboard,
+        settings=recipes.parsed(settings),
     )
-    reports = run.train(dataset, run_settings, out, device, base, tensorboard)
+    reports = trained.stages
     if not reports:  # one of torchrun's other processes
         return
     print_table(
@@ -75,4 +81,4 @@ def train(
             ["all", *(percent(report["accuracy"]) for report in reports)],
         ]
     )
-    click.echo(f"model: {out / 'model.pt'}\nreport: {out / 'report.html'}")
+    click.echo(f"model: {trained.model}\nreport: {trained.report}")

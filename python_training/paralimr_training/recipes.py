@@ -7,75 +7,92 @@ from typing import Any, Literal
 
 from paralimr import ParalimrError
 from paralimr_training.network import architecture
+from paralimr_training.network.own_encoder import import_encoder
+
+ENCODERS = ("resnet", "invariant", "spectral")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """No field has a default, so that a new one cannot change a recipe unseen."""
+
     # Network
-    encoder: Literal["resnet", "invariant", "spectral"] = "resnet"
-    blocks: int = 5
-    scaling: Literal["peak", "rms"] = "peak"
-    head: Literal["softmax", "nearest_mean"] = "softmax"
+    encoder: str
+    """One of `ENCODERS`, or your own as package.module:Class."""
+    blocks: int
+    scaling: Literal["peak", "rms"]
+    head: Literal["softmax", "nearest_mean"]
     # Data
-    memory_gigabytes: float = 1.5
+    memory_gigabytes: float
     """A stage with more training windows than this streams them from disk in parts."""
-    validation_share: float = 0.05
-    test_share: float = 0.25
-    symmetries: bool = False
+    validation_share: float
+    test_share: float
+    symmetries: bool
     """Random carrier phase, and conjugation and time reversal where a class allows them."""
-    rolling: bool = False
+    rolling: bool
     """Shift three windows in four round by a random number of samples."""
-    renoising: bool = False
+    renoising: bool
     """Make each window anew from a cleaner one of its class, with as much noise as it had."""
-    balance: float = 0.0
+    balance: float
     """0 draws windows evenly and 1 classes evenly; above 0, logits are adjusted for the rest."""
-    low_snr_emphasis: float = 0.0
+    low_snr_emphasis: float
     """Within a class, the lowest SNR is drawn this much more often; the extra halves every 2 dB."""
     # Optimiser
-    optimizer: Literal["sgd", "adamw", "muon"] = "sgd"
-    schedule: Literal["step", "cycle"] = "step"
-    epochs: int = 80
-    min_steps: int = 0
+    optimizer: Literal["sgd", "adamw", "muon"]
+    schedule: Literal["step", "cycle"]
+    epochs: int
+    min_steps: int
     """A small dataset gets more epochs, until each stage has this many batches."""
-    batch_size: int = 128
-    learning_rate: float = 0.1
-    later_learning_rate: float = 0.1
-    weight_decay: float = 5e-4
-    later_weight_decay: float = 2e-4
-    mixed_precision: bool = True
+    batch_size: int
+    learning_rate: float
+    later_learning_rate: float
+    weight_decay: float
+    later_weight_decay: float
+    mixed_precision: bool
     """bfloat16 where the processor has it."""
-    encoder_rate: float = 1.0
+    encoder_rate: float
     """After the first stage, the encoder's share of the learning rate."""
-    freeze_statistics: bool = False
+    freeze_statistics: bool
     """After the first stage, keep the encoder's batch norm statistics."""
-    prime_head: bool = False
+    prime_head: bool
     """Fit new classes' logits to the unchanged features before the stage begins."""
     # Replay and distillation
-    joint: bool = False
+    joint: bool
     """Start each stage afresh on all the data so far: the bound for the other methods."""
-    exemplars: int = 480
-    herding: Literal["class", "snr"] = "class"
-    distillation_weight: float = 0.5
-    temperature: float = 2.0
+    exemplars: int
+    herding: Literal["class", "snr"]
+    distillation_weight: float
+    temperature: float
     # Segment substitution
-    substitution: Literal["none", "discrete", "continuous"] = "discrete"
-    substitution_ratio: float = 1 / 64
-    substitution_share: float = 1.0
+    substitution: Literal["none", "discrete", "continuous"]
+    substitution_ratio: float
+    substitution_share: float
     """The share of windows that are altered."""
     # Reconstruction
-    reconstruction: Literal["none", "reference", "original", "envelope"] = "reference"
+    reconstruction: Literal["none", "reference", "original", "envelope"]
     """The decoder's target: a high-SNR window of the class, the input before renoising and
     substitution, or that original's magnitude and frequency, which no carrier phase changes."""
-    reconstruction_weight: float = 1.0
+    reconstruction_weight: float
     """Multiplies α(e)."""
 
     def __post_init__(self) -> None:
+        if self.encoder not in ENCODERS:
+            if ":" not in self.encoder:
+                raise ParalimrError(
+                    f"encoder must be one of {', '.join(ENCODERS)} or package.module:Class, "
+                    f"not {self.encoder!r}"
+                )
+            import_encoder(self.encoder)
         for name, kind in typing.get_type_hints(Recipe).items():
             value, choices = getattr(self, name), typing.get_args(kind)
             low, high = _RANGES.get(name, (0, math.inf))
             if choices and value not in choices:
                 raise ParalimrError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-            if not choices and not (low <= value <= high and math.isfinite(value)):
+            if (
+                not choices
+                and kind is not str
+                and not (low <= value <= high and math.isfinite(value))
+            ):
                 raise ParalimrError(f"{name} must be from {low:g} to {high:g}, not {value}")
         if self.head == "nearest_mean" and not self.exemplars:
             raise ParalimrError(
@@ -84,6 +101,8 @@ class Recipe:
             )
 
     def architecture(self, window: int) -> architecture.Architecture:
+        if self.encoder not in ENCODERS:
+            return architecture.own(window, self.encoder, self.scaling)
         if self.encoder == "spectral":
             return architecture.spectral(window)
         if self.encoder == "invariant":
@@ -112,11 +131,48 @@ _RANGES: dict[str, tuple[float, float]] = {
 
 def paper() -> Recipe:
     """The paper's settings, and its authors' code where the paper is silent."""
-    return Recipe()
+    return Recipe(
+        encoder="resnet",
+        blocks=5,
+        scaling="peak",
+        head="softmax",
+        memory_gigabytes=1.5,
+        validation_share=0.05,
+        test_share=0.25,
+        symmetries=False,
+        rolling=False,
+        renoising=False,
+        balance=0.0,
+        low_snr_emphasis=0.0,
+        optimizer="sgd",
+        schedule="step",
+        epochs=80,
+        min_steps=0,
+        batch_size=128,
+        learning_rate=0.1,
+        later_learning_rate=0.1,
+        weight_decay=5e-4,
+        later_weight_decay=2e-4,
+        mixed_precision=True,
+        encoder_rate=1.0,
+        freeze_statistics=False,
+        prime_head=False,
+        joint=False,
+        exemplars=480,
+        herding="class",
+        distillation_weight=0.5,
+        temperature=2.0,
+        substitution="discrete",
+        substitution_ratio=1 / 64,
+        substitution_share=1.0,
+        reconstruction="reference",
+        reconstruction_weight=1.0,
+    )
 
 
 def fast() -> Recipe:
-    return Recipe(
+    return replace(
+        paper(),
         encoder="invariant",
         blocks=1,
         scaling="rms",
@@ -193,30 +249,37 @@ METHODS: dict[str, dict[str, Any]] = {
 
 
 def chosen(
-    name: str, method: str, epochs: int | None, settings: typing.Iterable[str] = ()
+    name: str, method: str = "paralimr", epochs: int | None = None, /, **changes: Any
 ) -> Recipe:
-    """The recipe that the command line's options describe."""
-    recipe = replace(RECIPES[name](), **METHODS[method])
-    if epochs is not None:
-        recipe = replace(recipe, epochs=epochs, min_steps=0)
-    return with_settings(recipe, settings)
+    """A named recipe, with a method's parts switched off and then any other `changes`."""
+    for kind, given, known in (("recipe", name, RECIPES), ("method", method, METHODS)):
+        if given not in known:
+            raise ParalimrError(f"{kind} must be one of {', '.join(known)}, not {given!r}")
+    for key in changes:
+        _kind_of(key)
+    length: dict[str, Any] = {} if epochs is None else {"epochs": epochs, "min_steps": 0}
+    return replace(RECIPES[name](), **METHODS[method] | length | changes)
 
 
-def with_settings(recipe: Recipe, settings: typing.Iterable[str]) -> Recipe:
-    """Apply KEY=VALUE texts, as typed after --set."""
-    kinds = typing.get_type_hints(Recipe)
+def parsed(settings: typing.Iterable[str]) -> dict[str, Any]:
+    """From KEY=VALUE texts, as typed after --set."""
     changes = {}
     for setting in settings:
         key, equals, text = (part.strip() for part in setting.partition("="))
         key = key.replace("-", "_")
-        if not equals or key not in kinds:
-            raise ParalimrError(f"--set takes KEY=VALUE, with KEY one of {', '.join(kinds)}")
+        kind = _kind_of(key if equals else "")
         try:
-            changes[key] = _parse(kinds[key], text)
+            changes[key] = _parse(kind, text)
         except (ValueError, KeyError, ZeroDivisionError):
-            wanted = {int: "a whole number", float: "a number", bool: "true or false"}[kinds[key]]
+            wanted = {int: "a whole number", float: "a number", bool: "true or false"}[kind]
             raise ParalimrError(f"{key} must be {wanted}, not {text!r}") from None
-    return replace(recipe, **changes)
+    return changes
+
+
+def _kind_of(key: str) -> Any:
+    if key not in (kinds := typing.get_type_hints(Recipe)):
+        raise ParalimrError(f"a setting is KEY=VALUE, with KEY one of {', '.join(kinds)}")
+    return kinds[key]
 
 
 def _parse(kind: object, text: str) -> Any:

@@ -7,26 +7,15 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
+from paralimr.engines.engine import Engine
 from paralimr.errors import ParalimrError, cause_line
 from paralimr.model_card import ModelCard
 from paralimr.model_file import Model
 
 ENGINES = ("auto", "openvino", "torchscript")
-
-
-class Engine(Protocol):
-    name: str
-
-    def logits(self, windows: np.ndarray) -> np.ndarray:
-        """Map float32 [count, 2, window] to float32 [count, classes]. One thread at a time."""
-
-    def logits_of_each(self, batches: Iterable[np.ndarray]) -> list[np.ndarray]:
-        """An engine may work on one batch while the iterator makes the next."""
-        return list(map(self.logits, batches))
 
 
 def open_engine(model: Model, device: str = "auto", engine: str = "auto") -> Engine:

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 import torch
 
-from paralimr.engines import Engine
+from paralimr.engines.engine import Engine
 from paralimr.engines.torch_graph import TorchGraph
 from paralimr.model_card import ModelCard
 

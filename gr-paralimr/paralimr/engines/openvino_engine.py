@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from paralimr.engines import Engine
+from paralimr.engines.engine import Engine
 from paralimr.telemetry import import_openvino
 
 BATCH_SAMPLES, LIGHT_BATCH_SAMPLES = 1 << 13, 1 << 15

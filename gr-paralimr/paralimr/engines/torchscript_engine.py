@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 import torch
 
-from paralimr.engines import Engine
+from paralimr.engines.engine import Engine
 
 BATCH_SAMPLES = {"cpu": 1 << 15, "cuda": 1 << 20}
 

@@ -22,12 +22,12 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from paralimr.atomic import write_bytes
 from paralimr.detection.grid import OUTPUTS
 from paralimr.detection.spectrograms import FEATURES
-from paralimr_training import checkpoint
 from paralimr_training.detector.batches import loss_on, outputs_on
 from paralimr_training.detector.frames import SCENES, Frame, frames_of
 from paralimr_training.detector.network import DetectorNetwork
 from paralimr_training.export.graph import onnx_graph
-from paralimr_training.muon import Muon
+from paralimr_training.loop import checkpoint
+from paralimr_training.loop.muon import Muon
 from paralimr_training.progress import console, progress_bar
 
 WARM_UP_STEPS = 100

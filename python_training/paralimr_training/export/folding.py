@@ -22,11 +22,11 @@ class Classifier(nn.Module):
 def folded_classifier(network: Network) -> Classifier:
     """A copy on the CPU, without the decoder and with batch norms folded into convolutions."""
     classifier = Classifier(network).cpu().eval().requires_grad_(False)
-    for layers in list(classifier.modules()):
+    for layers in [] if network.architecture.own_encoder else list(classifier.modules()):
         if isinstance(layers, FilterBank):
             layers.fold_norms()
-        if isinstance(layers, nn.Sequential):
-            first, last = layers[0], layers[-1]
+        if isinstance(layers, nn.Sequential) and len(layers) == 2:
+            first, last = layers
             if isinstance(first, nn.Conv2d) and isinstance(last, nn.BatchNorm2d):
                 layers[0] = fuse_conv_bn_eval(first, last)
                 del layers[1]

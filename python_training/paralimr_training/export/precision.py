@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from paralimr_training.examples import Examples
+from paralimr_training.datasets.examples import Examples
 
 MAX_ACCURACY_COST = 0.003
 GAINS = (1e-6, 1e-3, 1.0, 30.0, 32768.0)

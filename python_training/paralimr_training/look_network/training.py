@@ -16,7 +16,7 @@ from paralimr_training.export.graph import onnx_graph
 from paralimr_training.look_network.calibration import fitted_weights
 from paralimr_training.look_network.examples import examples
 from paralimr_training.look_network.network import LookNetwork, mirrored
-from paralimr_training.muon import Muon
+from paralimr_training.loop.muon import Muon
 from paralimr_training.progress import progress_bar
 from paralimr_training.synthesis.live import CLASSES
 

@@ -18,10 +18,12 @@ class Architecture:
     """If given, the stem is a bank of this many complex filters."""
     spectral_widths: tuple[int, ...] = ()
     """If given, the encoder sees the views of a tuned signal, with a second trunk for spectra."""
+    own_encoder: str = ""
+    """If given, the user's class, as package.module:Class, takes the place of all the above."""
 
     @property
     def stride(self) -> int:
-        return self.stem_stride * 2 ** (len(self.widths) - 1)
+        return self.stem_stride * 2 ** max(0, len(self.widths) - 1)
 
 
 def resnet(window: int, blocks: int, scaling: Literal["peak", "rms"]) -> Architecture:
@@ -54,3 +56,7 @@ def spectral(window: int) -> Architecture:
         stem_stride=2,
         spectral_widths=(24, 32, 48, 64, 64),
     )
+
+
+def own(window: int, encoder: str, scaling: Literal["peak", "rms"]) -> Architecture:
+    return Architecture(window=window, widths=(), blocks=0, scaling=scaling, own_encoder=encoder)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from paralimr_training.network.architecture import Architecture
 from paralimr_training.network.filter_bank import FilterBank
-from paralimr_training.network.scaling import scale_to_peak, scale_to_rms
+from paralimr_training.network.scaling import SCALINGS
 from paralimr_training.network.views import SPECTRAL_CHANNELS, TIME_CHANNELS, Views
 
 FUSED_FEATURES = 192
@@ -60,7 +60,7 @@ class Trunk(nn.Module):
 class Encoder(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.scale = {"peak": scale_to_peak, "rms": scale_to_rms}[architecture.scaling]
+        self.scale = SCALINGS[architecture.scaling]
         self.is_spectral = bool(architecture.spectral_widths)
         width, shape = architecture.widths[0], (architecture.stem_kernel, architecture.stem_stride)
         self.bank, stem = None, None

@@ -1,11 +1,13 @@
 """The whole network."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from paralimr_training.network.architecture import Architecture
 from paralimr_training.network.decoder import Decoder
 from paralimr_training.network.encoder import Encoder
+from paralimr_training.network.own_encoder import OwnDecoder, OwnEncoder
 
 INFERENCE_SAMPLES = {"cpu": 1 << 15, "cuda": 1 << 20}
 
@@ -14,11 +16,16 @@ class Network(nn.Module):
     def __init__(self, architecture: Architecture, class_count: int) -> None:
         super().__init__()
         self.architecture = architecture
-        self.encoder = Encoder(architecture)
+        self.encoder: Encoder | OwnEncoder = (OwnEncoder if architecture.own_encoder else Encoder)(
+            architecture
+        )
         self.dropout = nn.Dropout(0.2)
         self.head = nn.Linear(self.encoder.feature_count, class_count)
-        self.decoder = Decoder(architecture)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
+        if isinstance(self.encoder, OwnEncoder):
+            self.decoder: nn.Module = OwnDecoder(self.encoder, architecture.window)
+        else:
+            self.decoder = Decoder(architecture)
+            self.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
 
     def forward(self, windows: Tensor) -> Tensor:
         """Logits of raw float32 [batch, 2, window]."""
@@ -50,3 +57,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def logits(self, windows: Tensor) -> Tensor:
         return self.head(self.features(windows))
+
+    def choices(self, windows: Tensor | np.ndarray) -> np.ndarray:
+        """The best class for each window."""
+        return self.logits(torch.as_tensor(windows)).argmax(dim=1).cpu().numpy()

@@ -15,3 +15,6 @@ def scale_to_rms(windows: Tensor) -> Tensor:
     power = (scaled * scaled).sum(dim=1, keepdim=True)
     filled = (power > 0).float().sum(dim=2, keepdim=True)
     return scaled * (filled / power.sum(dim=2, keepdim=True).clamp_min(1e-3)).sqrt()
+
+
+SCALINGS = {"peak": scale_to_peak, "rms": scale_to_rms}

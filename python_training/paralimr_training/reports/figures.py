@@ -27,9 +27,12 @@ def accuracy_curves(entries: Sequence[Entry], panels: Sequence[tuple[int, int | 
             scores = [100 * entry.accuracy(stage, snr, of).mean() for snr in entry.snrs]
             marker = _MARKERS[number % len(_MARKERS)]
             axes.plot([*map(float, entry.snrs)], scores, marker=marker, ms=4, label=entry.name)
+        axes.sharex(all_axes[0])
+        axes.sharey(all_axes[0])
         whose = "all classes" if of is None else f"the classes of stage {of + 1}"
         axes.set(title=f"After stage {stage + 1}: {whose}", xlabel="SNR, dB", ylabel="accuracy, %")
         axes.grid(alpha=0.3)
+    all_axes[0].autoscale()
     if len(entries) > 1:
         lines, names = all_axes[0].get_legend_handles_labels()
         figure.legend(lines, names, loc="outside lower center", ncols=min(4, len(names)))

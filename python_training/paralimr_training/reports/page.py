@@ -13,6 +13,7 @@ from paralimr_training.reports.results import Results
 
 _STYLE = """
 body { font: 15px sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }
+h4 { color: #a00 }
 img { max-width: 100% }
 table { border-collapse: collapse; display: block; overflow-x: auto }
 th, td { padding: 0.2em 0.8em; text-align: right; border-bottom: 1px solid #ddd }
@@ -31,6 +32,7 @@ def _body(results: Results) -> Iterator[str]:
     stages = range(entries[0].stage_count)
     seeds = len(entries[0].seeds)
     yield _element("h1", results.title)
+    yield from (_element("h4", caution) for caution in tables.cautions(results))
     yield _element(
         "p",
         f"Data: {results.data}. Accuracy on the test split, in percent"
@@ -40,11 +42,6 @@ def _body(results: Results) -> Iterator[str]:
     yield _table(tables.summary(results))
     yield _element("h2", "All classes learned so far")
     yield _image(figures.accuracy_curves(entries, [(s, None) for s in stages]), "Accuracy by SNR")
-    if any(entry.published for entry in entries):
-        yield _element("p", "In brackets is the paper's Table 3, measured on genuine RML2016.10a.")
-    for stage in stages:
-        yield _element("h3", f"After stage {stage + 1}")
-        yield _table(tables.by_snr(results, stage))
     if own := [(stage, of) for stage in stages[:0:-1] for of in range(stage + 1)][:12]:
         yield _element("h2", "Each stage's own classes")
         yield _image(figures.accuracy_curves(entries, own), "Accuracy of each stage's classes")
@@ -55,6 +52,12 @@ def _body(results: Results) -> Iterator[str]:
             yield _image(figures.reconstructions(entry.reconstructions), "Reconstructions")
         settings = _element("pre", json.dumps(entry.settings, indent=1, ensure_ascii=False))
         yield f"<details><summary>Settings</summary>{settings}</details>"
+    yield _element("h2", "Accuracy by SNR")
+    if any(entry.published for entry in entries):
+        yield _element("p", "In brackets is the paper's Table 3, measured on genuine RML2016.10a.")
+    for stage in stages:
+        yield _element("h3", f"After stage {stage + 1}")
+        yield _table(tables.by_snr(results, stage))
 
 
 def _element(tag: str, text: str) -> str:

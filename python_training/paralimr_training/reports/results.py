@@ -74,6 +74,9 @@ class Results(NamedTuple):
     data: str
     """What it was trained and tested on."""
     entries: list[Entry]
+    bound: Entry | None = None
+    """All classes at once, in one stage, where a study has that to compare with."""
+    is_quick: bool = False
 
     @property
     def digest(self) -> str:

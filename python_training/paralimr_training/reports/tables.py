@@ -8,6 +8,7 @@ import numpy as np
 
 from paralimr.spreadsheet import csv_text
 from paralimr_training.reports.results import Entry, Results, mean_and_deviation
+from paralimr_training.scoring.accuracy import is_at_chance
 
 
 def _accuracy_rows(entry: Entry) -> Iterator[dict[str, Any]]:
@@ -30,6 +31,20 @@ def _accuracy_rows(entry: Entry) -> Iterator[dict[str, Any]]:
                     }
 
 
+def _all_entries(results: Results) -> list[Entry]:
+    return [*results.entries, *filter(None, [results.bound])]
+
+
+def cautions(results: Results) -> Iterator[str]:
+    """What a reader must know before the figures."""
+    if results.is_quick:
+        yield "This study was --quick. It shows that everything runs, and its figures mean little."
+    for entry in _all_entries(results):
+        stages = range(entry.stage_count)
+        if blind := [str(n + 1) for n in stages if is_at_chance(entry.confusion(n).sum(axis=0))]:
+            yield f"{entry.name}: at chance after stage {', '.join(blind)}."
+
+
 def as_json(results: Results) -> str:
     entries = [
         {
@@ -44,13 +59,14 @@ def as_json(results: Results) -> str:
                 for stage in range(entry.stage_count)
             ],
         }
-        for entry in results.entries
+        for entry in _all_entries(results)
     ]
-    return json.dumps({"title": results.title, "data": results.data, "entries": entries})
+    about = {"title": results.title, "data": results.data, "quick": results.is_quick}
+    return json.dumps({**about, "entries": entries})
 
 
 def as_csv(results: Results) -> str:
-    rows = [row for entry in results.entries for row in _accuracy_rows(entry)]
+    rows = [row for entry in _all_entries(results) for row in _accuracy_rows(entry)]
     return csv_text([rows[0], *(row.values() for row in rows)])
 
 
@@ -68,12 +84,13 @@ def summary(results: Results) -> list[list[str]]:
     return [["", *heading, "forgetting", "validation", "seconds"]] + [
         [
             entry.name,
-            *(_percent(entry.accuracy(stage)) for stage in stages),
+            *[""] * (len(stages) - entry.stage_count),
+            *(_percent(entry.accuracy(stage)) for stage in range(entry.stage_count)),
             _percent(entry.forgetting()),
             _percent(entry.validation_accuracy()),
             f"{entry.seconds().mean():.0f}",
         ]
-        for entry in results.entries
+        for entry in _all_entries(results)
     ]
 
 

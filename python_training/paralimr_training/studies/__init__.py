@@ -10,19 +10,21 @@ import torch
 
 from paralimr import ParalimrError
 from paralimr.atomic import write_bytes
-from paralimr.engines import resolve_device
-from paralimr_training import run_folder
 from paralimr_training.datasets import Dataset, open_dataset
 from paralimr_training.datasets.dataset import TEST
 from paralimr_training.datasets.radioml import RML2016
-from paralimr_training.examples import Examples
-from paralimr_training.journal import EPOCHS_FILE
-from paralimr_training.learning_state import state_path
-from paralimr_training.plan import default_min_snr, plan_stages
+from paralimr_training.loop import processes
 from paralimr_training.progress import console
 from paralimr_training.recipes import LATER_ONLY
 from paralimr_training.reports.results import Entry, Results, short_digest
-from paralimr_training.run import Run, RunSettings
+from paralimr_training.runs import outputs, run_folder
+from paralimr_training.runs.journal import EPOCHS_FILE
+from paralimr_training.runs.plan import default_min_snr, plan_stages
+from paralimr_training.runs.run import Run
+from paralimr_training.runs.settings import RunSettings
+from paralimr_training.runs.training import reconstructions
+from paralimr_training.scoring.stages import scores_of
+from paralimr_training.state.learning_state import state_path
 from paralimr_training.studies.designs import Variant
 from paralimr_training.studies.published import table_3
 from paralimr_training.synthesis.presets import generate_dataset
@@ -35,26 +37,29 @@ GENERATED_PER_CLASS = {"rml2018": 200}
 class Study:
     folder: Path
     seeds: int
-    data: Path | None = None
+    data: Dataset | None = None
     order: str | None = None
     stage_sizes: Sequence[int] | None = None
     min_snr: float | None = None
     per_class: int | None = None
     device: str = "auto"
+    is_quick: bool = False
 
     def conduct(self, title: str, variants: Sequence[Variant]) -> Results:
         """Train whatever the folder still lacks."""
         if self.folder.is_file():
             raise ParalimrError(f"{self.folder} is a file; --out takes a folder")
-        device = torch.device(resolve_device(self.device))
+        device = processes.selected(self.device)
         presets = [name for v in variants for name in (v.trained_on, v.tested_on) if name]
         datasets = {name: self._dataset(name) for name in dict.fromkeys(presets)}
         entries = [self._entry(variant, datasets, device) for variant in variants]
-        return Results(title, "; ".join(data.description for data in datasets.values()), entries)
+        bound = entries.pop() if variants[-1].is_all_at_once else None
+        data = "; ".join(dataset.description for dataset in datasets.values())
+        return Results(title, data, entries, bound, self.is_quick)
 
     def _dataset(self, preset: str) -> Dataset:
         if self.data:
-            return open_dataset(self.data)
+            return self.data
         per_class = self.per_class or GENERATED_PER_CLASS.get(preset, 1000)
         path = self.folder / "data" / f"{preset}-{per_class}.h5"
         if not path.exists():
@@ -64,9 +69,12 @@ class Study:
 
     def _entry(self, variant: Variant, datasets: dict[str, Dataset], device: torch.device) -> Entry:
         dataset = datasets[variant.trained_on]
+        is_usual = len(dataset.classes) == sum(variant.usual_sizes) and not self.order
+        sizes = self.stage_sizes or (variant.usual_sizes if is_usual else None)
+        plan = plan_stages(dataset, self.order, sizes)
         settings = RunSettings(
             recipe=variant.recipe,
-            stages=plan_stages(dataset, self.order, self.stage_sizes),
+            stages=(sum(plan, ()),) if variant.is_all_at_once else plan,
             min_snr=default_min_snr(dataset) if self.min_snr is None else self.min_snr,
             per_class=self.per_class,
         )
@@ -78,13 +86,13 @@ class Study:
             run = Run(dataset, replace(settings, seed=seed), device)
             folder = self.folder / "runs" / short_digest(run.record)
             console.print(f"{variant.name}, seed {seed}: {folder}")
-            with run.claim(folder):
+            with run_folder.claimed(folder, run.record):
                 _borrow_first_stage(run, folder)
-                stages = run.finish(folder, export=False)
+                stages = outputs.finish(run, folder, export=False)
             if variant.tested_on:
                 stages = _tested_on(datasets[variant.tested_on], run, folder, stages)
             entry.seeds.append(stages)
-            entry.reconstructions = entry.reconstructions or run.reconstructions(folder)
+            entry.reconstructions = entry.reconstructions or reconstructions(run, folder)
         return entry
 
 
@@ -109,8 +117,10 @@ def _borrow_first_stage(run: Run, folder: Path) -> None:
 def _tested_on(
     other: Dataset, run: Run, folder: Path, stages: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
-    windows, nothing = run.settings.selected(other, run.classes, TEST), Examples.empty(other.window)
+    test = run.settings.split(other, run.classes)[TEST]
+    states = (outputs.state_after(run, folder, stage + 1) for stage in range(len(stages)))
     return [
-        {**scores, **run.score(run.state_after(folder, stage), windows, nothing)}
-        for stage, scores in enumerate(stages, 1)
+        scores
+        | scores_of(run.predictor(state), state.classes, test.of_classes(0, len(state.classes)))
+        for scores, state in zip(stages, states, strict=True)
     ]

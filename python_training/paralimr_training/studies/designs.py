@@ -14,6 +14,9 @@ class Variant(NamedTuple):
     tested_on: str | None = None
     """None for the test split of the same data."""
     method: str = ""
+    usual_sizes: tuple[int, ...] = ()
+    """Of its stages, on a dataset with just so many classes."""
+    is_all_at_once: bool = False
 
 
 TITLES = {
@@ -21,13 +24,19 @@ TITLES = {
     "ablation": "What substitution and reconstruction each add",
     "sensitivity": "Substitution, temperature and distillation weight",
     "channels": "Training on one channel and testing on another",
+    "memory": "How few exemplars are enough",
 }
 DEFAULT_METHODS = {
     "compare": ("finetune", "lwf", "icarl", "paralimr", "joint"),
     "ablation": ("icarl", "ss", "pr", "paralimr"),
     "sensitivity": ("paralimr",),
     "channels": ("icarl", "paralimr"),
+    "memory": ("icarl", "ss", "pr", "paralimr"),
 }
+MEMORY_SIZES = (0, 5, 20, 100, 480)
+"""Exemplars a class. The last is the paper's."""
+SEVEN_STAGES = (6, 3, 3, 3, 3, 3, 3)
+"""For RML2018's 24 classes: the more stages, the more there is to forget."""
 CHANNEL_PAIRS = (("combined", "awgn"), ("awgn", "rayleigh"), ("rayleigh", "rician"))
 _SWEEPS: dict[str, tuple[Any, ...]] = {
     "substitution_ratio": (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4),
@@ -55,6 +64,16 @@ def variants(
             for key, values in _SWEEPS.items()
             for value in values
         ]
+    if study == "memory":
+        chosen = [
+            variant._replace(
+                name=f"{variant.name}, {size} exemplars",
+                recipe=replace(variant.recipe, exemplars=size),
+                method="",
+            )
+            for size in MEMORY_SIZES
+            for variant in chosen
+        ]
     if baseline:
         chosen.append(Variant(f"paper's icarl, {baseline.epochs} epochs", baseline, preset))
     if study == "channels":
@@ -63,4 +82,7 @@ def variants(
             for source, target in CHANNEL_PAIRS
             for variant in chosen
         ]
+    if study == "memory":
+        chosen.append(Variant("all classes at once", recipe, preset, is_all_at_once=True))
+        return [variant._replace(usual_sizes=SEVEN_STAGES) for variant in chosen]
     return chosen

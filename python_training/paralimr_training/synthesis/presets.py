@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from paralimr import ParalimrError
 from paralimr.atomic import require_new
 from paralimr_training.datasets.hdf5 import write_hdf5
 from paralimr_training.progress import counted
@@ -13,6 +14,8 @@ PRESETS: dict[str, Any] = {"live": live, "rml2016": rml2016, "rml2018": rml2018,
 
 def generate_dataset(name: str, path: Path, per_class: int, seed: int) -> int:
     """Write `per_class` windows for each class and SNR, and return how many there are in all."""
+    if name not in PRESETS or per_class < 1:
+        raise ParalimrError(f"give one of {', '.join(PRESETS)}, and 1 or more windows a class")
     require_new(path)
     preset = PRESETS[name]
 

@@ -10,20 +10,22 @@ import torch
 
 from paralimr import Model, ParalimrError
 from paralimr.atomic import replacing
-from paralimr.engines import resolve_device
 from paralimr.kinds import Kind
 from paralimr.labels import UNKNOWN, class_key
 from paralimr.model_card import ModelCard
-from paralimr_training import replay
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
+from paralimr_training.datasets.examples import Examples
 from paralimr_training.datasets.hdf5 import Block
-from paralimr_training.examples import Examples
-from paralimr_training.export import export_model
+from paralimr_training.export import model_archive
 from paralimr_training.export.archive import with_card
-from paralimr_training.increment import add_stage
-from paralimr_training.learning_state import LearningState, state_of, state_path
+from paralimr_training.loop import processes
+from paralimr_training.loop.stage import add_stage
 from paralimr_training.progress import console
 from paralimr_training.recipes import Recipe
+from paralimr_training.scoring.accuracy import accuracy_report
+from paralimr_training.state.learning_state import LearningState, state_path
+from paralimr_training.state.provenance import Provenance
+from paralimr_training.state.start import Start
 from paralimr_training.teaching.clips import Footage, gather
 from paralimr_training.teaching.likeness import Judge, kind_for
 from paralimr_training.teaching.objections import objections
@@ -63,7 +65,7 @@ def teach(
     model: Model, sources: Sequence[Source], recipe: Recipe, seed: int = 0, device: str = "auto"
 ) -> Lesson:
     """A label that is refused is left out. If all are, that is an error."""
-    target, old, card = torch.device(resolve_device(device)), state_of(model), model.card
+    target, start, card = processes.selected(device), Start.of(model, recipe, seed), model.card
     spellings = {class_key(name): name for name in card.labels}
     footage, kinds, refusals = dict[str, Footage](), dict[str, Kind](), []
     for typed, own in gather(sources, Judge(model) if card.tuning else None).items():
@@ -77,7 +79,7 @@ def teach(
         except ParalimrError as error:
             refusals.append(str(error))
     while footage:
-        lesson, faults = trained(old, card, footage, kinds, recipe, seed, target)
+        lesson, faults = trained(start, card, footage, kinds, recipe, target)
         if lesson and not faults:
             return replace(lesson, kinds=kinds, refusals=refusals)
         blamed = {label: why for label, why in reversed(faults) if label}
@@ -88,60 +90,66 @@ def teach(
     if not kinds:
         raise ParalimrError(". ".join([*refusals, "No model was written"]))
     archive = with_card(model.archive, replace(card, kinds=card.kinds | kinds))
-    return Lesson(old, archive, [], kinds, refusals)
+    return Lesson(start.state, archive, [], kinds, refusals)
 
 
 def trained(
-    old: LearningState,
+    start: Start,
     card: ModelCard,
     footage: dict[str, Footage],
     kinds: dict[str, Kind],
     recipe: Recipe,
-    seed: int,
     target: torch.device,
 ) -> tuple[Lesson | None, list[tuple[str, str]]]:
     """One stage, and the objections to its result."""
+    old, seed = start.state, start.seed
     classes = (*old.classes, *(label for label in footage if label not in old.classes))
     for label, own in footage.items():
         snr = np.median([clip.snr_db for clip in own.parts[TRAIN]])
         console.print(f"{label}: {own.sample_count / 1024:,.0f} windows of signal at {snr:.0f} dB")
-    stages = [*card.provenance.get("stages", []), list(footage)]
+    stages = [*start.stages, list(footage)]
     numbered = {classes.index(label): own for label, own in footage.items()}
     blocks = list(varied_blocks(numbered, card.window, card.tuning, NEW_WINDOWS, seed))
     new = [_examples(blocks, part, card.window) for part in (TRAIN, VALIDATION, TEST)]
     for number, name in enumerate(classes):
         if name in footage and not all((part.labels == number).any() for part in new):
             return None, [(name, f"too little signal for {name}: it is lost in any added noise")]
-    memory, *held_out = replay.recall(old, recipe.exemplars, seed=[seed, len(stages)])
+    memory, *held_out = start.recalled
     if card.tuning and recipe.exemplars:
         memory = memory.joined(_decoys(footage.values(), old.classes, footage, seed))
     validation, test = (theirs.joined(ours) for theirs, ours in zip(held_out, new[1:], strict=True))
 
     old.network.to(target)
     state = add_stage(
-        old, classes, new[TRAIN], memory, recipe, seed=seed, stage=len(stages), title="learning"
+        *(old, classes, new[TRAIN], memory, new[VALIDATION].joined(new[TEST]), recipe),
+        seed=seed,
+        stage=len(stages),
+        title="learning",
     )
-    state.hold_out(new[VALIDATION].joined(new[TEST]))
-    provenance = {
-        "stages": stages,
-        "recipe": asdict(recipe),
-        "seed": seed,
-        "origin": {"taught": True},
-    }
+    provenance = Provenance(
+        stages=stages,
+        recipe=asdict(recipe),
+        seed=seed,
+        origin={"taught": True},
+        base=old.weights_digest,
+    )
     predictor = state.predictor(recipe.head, memory.joined(new[TRAIN]))
-    before, after = (
-        network.logits(test.windows).argmax(dim=1).cpu() for network in (old.network, predictor)
-    )
+    labels, snrs = test.labels.numpy(), test.snrs.numpy()
+    choices = [network.choices(test.windows) for network in (old.network, predictor)]
+    before, after = (accuracy_report(each, labels, snrs, classes)["by_class"] for each in choices)
+    scores = [
+        Score(name, name in footage, before[name] if name in old.classes else None, after[name])
+        for name in after
+    ]
     broad = {UNKNOWN, *(name for name in old.classes if card.facts_of(name).is_broad)}
-    choices, old_count = (test.labels, before, after), len(old.classes)
     earlier = {
         name: kind
         for name, kind in card.kinds.items()
         if name in old.classes or name not in footage
     }
-    model = export_model(state, predictor, validation, card.tuning, provenance, earlier | kinds)
-    lesson = Lesson(state, model, _scores(classes, old_count, footage, *choices))
-    return lesson, list(objections(classes, old_count, list(footage), broad, *choices))
+    model = model_archive(state, predictor, validation, card.tuning, provenance, earlier | kinds)
+    faults = objections(classes, len(old.classes), list(footage), broad, labels, *choices)
+    return Lesson(state, model, scores), list(faults)
 
 
 def _examples(blocks: Iterable[Block], part: int, window: int) -> Examples:
@@ -154,23 +162,3 @@ def _decoys(
 ) -> Examples:
     others = {number: name for number, name in enumerate(classes) if name not in (*taught, UNKNOWN)}
     return Examples.from_blocks(decoy_blocks(list(footage), others, DECOYS_PER_CLASS, seed), 1024)
-
-
-def _scores(
-    classes: Sequence[str],
-    old_count: int,
-    taught: Iterable[str],
-    labels: torch.Tensor,
-    before: torch.Tensor,
-    after: torch.Tensor,
-) -> list[Score]:
-    def accuracy(choices: torch.Tensor, label: int) -> float:
-        return (choices[labels == label] == label).float().mean().item()
-
-    return [
-        Score(
-            name, name in taught, accuracy(before, n) if n < old_count else None, accuracy(after, n)
-        )
-        for n, name in enumerate(classes)
-        if (labels == n).any()
-    ]

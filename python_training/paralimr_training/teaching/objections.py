@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-import torch
+import numpy as np
 
 from paralimr.labels import NOISE, UNKNOWN
 
@@ -17,20 +17,20 @@ def objections(
     old_count: int,
     taught: Sequence[str],
     broad: Container[str],
-    labels: torch.Tensor,
-    before: torch.Tensor,
-    after: torch.Tensor,
+    labels: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
 ) -> Iterator[tuple[str, str]]:
     """Each is the label to blame, if any, and why. A label may take its likeness from `broad`."""
 
-    def share(choices: torch.Tensor, label: int) -> float:
-        return (choices == label).sum().item() / max(1, len(choices))
+    def share(choices: np.ndarray, label: int) -> float:
+        return int((choices == label).sum()) / max(1, len(choices))
 
     old = [n for n in range(old_count) if classes[n] not in broad and classes[n] not in taught]
     for name in taught:
         own = after[labels == (label := classes.index(name))]
         if label >= old_count and share(own, label) < MIN_NEW_ACCURACY:
-            rival = classes[int(own[own != label].mode().values)]
+            rival = classes[int(np.bincount(own[own != label]).argmax())]
             yield name, _too_alike(name, rival, 1 - share(own, label), name, rival)
         for number in old:
             taken = share(after[(labels == number) & (before == number)], label)

@@ -46,7 +46,9 @@ def open_sources(
             recording = open_recording(file, sample_format, sample_rate, frequency)
             band = recording.search_band(typed_band)
             spans = (
-                _annotated(recording, band) if is_annotated else [Span(_checked(label), band=band)]
+                _annotated(recording, band)
+                if is_annotated
+                else [Span(checked_label(label), band=band)]
             )
             spans = [
                 s._replace(label=spellings.setdefault(class_key(s.label), s.label)) for s in spans
@@ -66,7 +68,7 @@ def _files(name: str, is_annotated: bool) -> list[str]:
     raise ParalimrError(f"the folder {name} holds no {'SigMF ' * is_annotated}recordings")
 
 
-def _checked(label: str) -> str:
+def checked_label(label: str) -> str:
     label = label.strip()
     if not class_key(label) or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
         raise ParalimrError(f"a label must be 1 to {MAX_LABEL_LENGTH} characters, not {label!r}")
@@ -101,7 +103,7 @@ def _span(
         stop = start + int(annotation["core:sample_count"])
     if recording.sample_rate and "core:freq_lower_edge" in annotation:
         band = _band_round(annotation, recording, start)
-    return Span(_checked(str(annotation["core:label"])), max(0, start), stop, band)
+    return Span(checked_label(str(annotation["core:label"])), max(0, start), stop, band)
 
 
 def _band_round(annotation: dict[str, Any], recording: Recording, start: int) -> Offsets:

@@ -13,9 +13,12 @@ Stages = tuple[tuple[str, ...], ...]
 
 
 def plan_stages(
-    dataset: Dataset, order: str | None, sizes: Sequence[int] | None, known: Sequence[str] = ()
+    dataset: Dataset,
+    order: str | Sequence[str] | None,
+    sizes: Sequence[int] | None,
+    known: Sequence[str] = (),
 ) -> Stages:
-    """`order` is "trained", "printed" or class names with commas, which may leave classes out.
+    """`order` is "trained", "printed" or some class names, in a list or with commas.
 
     `known` are the classes of a model to go on from, which get no stage. If the dataset has no
     others, the plan is one stage without new classes, for more examples of those.
@@ -43,7 +46,7 @@ def plan_stages(
     return tuple(tuple(classes[end - size : end]) for size, end in zip(sizes, ends, strict=True))
 
 
-def _ordered_classes(dataset: Dataset, order: str | None) -> list[str]:
+def _ordered_classes(dataset: Dataset, order: str | Sequence[str] | None) -> list[str]:
     present = [dataset.classes[number] for number in np.unique(dataset.labels)]
     paper = None if dataset.tuned else paper_dataset_of(present, dataset.window)
     if order is None and paper is None:
@@ -56,7 +59,8 @@ def _ordered_classes(dataset: Dataset, order: str | None) -> list[str]:
             dataset.classes[n] for n in numbers if n is not None and dataset.classes[n] in present
         ]
     classes = []
-    for name in filter(None, map(str.strip, str(order).split(","))):
+    names = order.split(",") if isinstance(order, str) else order or ()
+    for name in filter(None, (str(name).strip() for name in names)):
         number = dataset.class_number(name)
         if number is None or dataset.classes[number] not in present:
             raise ParalimrError(f"{dataset.path} has no class {name!r}, only {', '.join(present)}")

@@ -1,4 +1,4 @@
-"""The training loop for one stage."""
+"""The loop: epochs of batches, with a checkpoint after each."""
 
 import math
 import time
@@ -9,12 +9,13 @@ import numpy as np
 import torch
 
 from paralimr import ParalimrError
-from paralimr_training import checkpoint, losses, team
-from paralimr_training.cuda_graph import Replayed
-from paralimr_training.muon import Muon
+from paralimr_training.loop import checkpoint, processes
+from paralimr_training.loop.cuda_graph import Replayed
+from paralimr_training.loop.muon import Muon
+from paralimr_training.method import losses
+from paralimr_training.method.objective import Objective
+from paralimr_training.method.pool import Pool
 from paralimr_training.network.paralimr_network import Network
-from paralimr_training.objective import Objective
-from paralimr_training.pool import Pool
 from paralimr_training.progress import progress_bar
 from paralimr_training.recipes import Recipe
 
@@ -35,7 +36,7 @@ def learning_rate_factor(schedule: str, progress: float) -> float:
     return (1 + math.cos(math.pi * (progress - warm_up) / (1 - warm_up))) / 2
 
 
-def train_stage(
+def train_epochs(
     objective: Objective,
     *,
     stage: int,
@@ -48,30 +49,32 @@ def train_stage(
     network, pool, recipe = objective.network, objective.pool, objective.recipe
     device, first_stage = pool.labels.device, stage == 1
     batch_size = min(recipe.batch_size, pool.draws_per_shard)
-    if batch_size < 2 * team.size():
-        raise ParalimrError(f"{team.size()} processes need a batch_size of twice as many or more")
+    if batch_size < 2 * processes.size():
+        raise ParalimrError(
+            f"{processes.size()} processes need a batch_size of twice as many or more"
+        )
     batches = pool.draws_per_shard // batch_size * pool.shard_count
     epochs = max(recipe.epochs, -(-recipe.min_steps // batches))
     peak_rate = recipe.learning_rate if first_stage else recipe.later_learning_rate
 
-    rows = torch.zeros(batch_size // team.size(), dtype=torch.int64, device=device)
+    rows = torch.zeros(batch_size // processes.size(), dtype=torch.int64, device=device)
     rate, encoder_rate, alpha, loss_sum = (torch.zeros((), device=device) for _ in range(4))
     optimizer = _optimizer(network, recipe, rate, encoder_rate, first_stage)
 
+    done = checkpoint.restore(checkpoint_path, network, optimizer) if checkpoint_path else 0
+    loss_of = processes.in_step(objective)
+
     def step() -> None:
         optimizer.zero_grad()
-        loss = objective(rows, alpha)
+        loss = loss_of(rows, alpha)
         loss.backward()
-        team.average(weight.grad for weight in network.parameters() if weight.grad is not None)
         optimizer.step()
         loss_sum.add_(loss.detach())
 
     run_step: Callable[[], None] = step
     if device.type == "cuda":
         torch.backends.cudnn.deterministic = True
-        run_step = Replayed(step, device) if team.size() == 1 else step
-    team.average(network.state_dict().values())
-    done = checkpoint.restore(checkpoint_path, network, optimizer) if checkpoint_path else 0
+        run_step = Replayed(step, device) if processes.size() == 1 else step
     network.train()
     network.encoder.train(first_stage or not recipe.freeze_statistics)
     with progress_bar(title, total=epochs * batches, completed=done * batches) as advance:
@@ -87,7 +90,7 @@ def train_stage(
                 rows.copy_(own_rows)
                 run_step()
                 advance(1, None)
-            team.average([loss_sum, *network.buffers()])
+            processes.average([loss_sum, *network.buffers()])
             mean_loss = loss_sum.item() / batches
             if not math.isfinite(mean_loss):
                 raise ParalimrError(f"training diverged in epoch {epoch + 1}; lower learning_rate")
@@ -103,15 +106,17 @@ def _batches(
     pool: Pool, recipe: Recipe, batch_size: int, key: tuple[int, int], epoch: int
 ) -> Iterator[torch.Tensor]:
     """This process's part of each batch of an epoch."""
-    own_size = batch_size // team.size()
+    own_size = batch_size // processes.size()
     for turn in range(epoch * pool.shard_count, (epoch + 1) * pool.shard_count):
         pool.load_shard(turn)
         seed_everything(*key, turn + 1)
         order = pool.shuffled_rows(recipe.balance, recipe.low_snr_emphasis).to(pool.labels.device)
-        if team.rank():
-            seed_everything(*key, turn + 1, team.rank())  # the same order, but its own augmentation
+        if processes.rank():
+            seed_everything(
+                *key, turn + 1, processes.rank()
+            )  # the same order, but its own augmentation
         for start in range(0, len(order) - batch_size + 1, batch_size):
-            yield order[start + team.rank() * own_size :][:own_size]
+            yield order[start + processes.rank() * own_size :][:own_size]
 
 
 def _optimizer(

@@ -7,10 +7,10 @@ discarded old one can reach training.
 import torch
 from torch import Tensor
 
-from paralimr_training.examples import Examples
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.datasets.selection import Shards
+from paralimr_training.method.renoising import WINDOWS_MEASURED, noise_share
 from paralimr_training.network.scaling import scale_to_rms
-from paralimr_training.renoising import WINDOWS_MEASURED, noise_share
-from paralimr_training.selection import Shards
 
 
 class Pool:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from paralimr_training import losses
+from paralimr_training.method import losses
+from paralimr_training.method.pool import Pool
+from paralimr_training.method.renoising import renoised
+from paralimr_training.method.substitution import substitute
+from paralimr_training.method.symmetries import apply_symmetries, is_mirrorable, rolled
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.network.scaling import scale_to_peak
-from paralimr_training.pool import Pool
 from paralimr_training.recipes import Recipe
-from paralimr_training.renoising import renoised
-from paralimr_training.substitution import substitute
-from paralimr_training.symmetries import apply_symmetries, is_mirrorable, rolled
 
 
-class Objective:
+class Objective(nn.Module):
     def __init__(
         self,
         network: Network,
@@ -24,8 +24,10 @@ class Objective:
         classes: Sequence[str],
         recipe: Recipe,
     ) -> None:
+        super().__init__()
         self.network, self.pool, self.recipe = network, pool, recipe
-        self._teacher = teacher if recipe.distillation_weight else None
+        # Only its method is kept, so that the teacher's weights do not count among those to train.
+        self._teacher = teacher.forward if teacher and recipe.distillation_weight else None
         device = pool.labels.device
         self._mirrorable = torch.tensor([is_mirrorable(name) for name in classes], device=device)
         shares = pool.class_shares(recipe.balance)
@@ -41,7 +43,7 @@ class Objective:
             cache_enabled=False,  # a CUDA graph must cast the weights anew on each replay
         )
 
-    def __call__(self, rows: Tensor, alpha: Tensor) -> Tensor:
+    def forward(self, rows: Tensor, alpha: Tensor) -> Tensor:
         recipe, labels = self.recipe, self.pool.labels[rows]
         inputs, target = self.input_and_target(rows)
         with self._autocast:

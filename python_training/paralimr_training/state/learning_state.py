@@ -7,11 +7,12 @@ from typing import NamedTuple
 import torch
 
 from paralimr import Model, ParalimrError
-from paralimr_training.examples import Examples
+from paralimr_training.datasets.examples import Examples
 from paralimr_training.network.architecture import Architecture
 from paralimr_training.network.nearest_mean import with_nearest_mean_head
 from paralimr_training.network.paralimr_network import Network
-from paralimr_training.tensor_file import (
+from paralimr_training.state.provenance import Provenance
+from paralimr_training.state.tensor_file import (
     digest,
     read_tensors,
     under_prefix,
@@ -102,6 +103,6 @@ def state_of(model: Model) -> LearningState:
     if not path.is_file():
         raise ParalimrError(f"further learning needs {path.name} beside {model.path}")
     state = LearningState.load(path)
-    if state.weights_digest != model.card.provenance.get("weights"):
+    if state.weights_digest != Provenance.of(model.card).weights:
         raise ParalimrError(f"{path} is the learning state of another model than {model.path}")
     return state

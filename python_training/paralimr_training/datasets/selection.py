@@ -6,11 +6,8 @@ import numpy as np
 import torch
 
 from paralimr.labels import class_key
-from paralimr_training.datasets.dataset import Dataset
-from paralimr_training.examples import Examples
-from paralimr_training.network.paralimr_network import Network
-
-READ_SAMPLES = 1 << 24
+from paralimr_training.datasets.dataset import Dataset, groups_of
+from paralimr_training.datasets.examples import Examples
 
 
 class Selection:
@@ -44,13 +41,6 @@ class Selection:
             windows = windows[np.argsort(order)]
         return Examples(*map(torch.from_numpy, (windows, self.labels, self.snrs)))
 
-    def choices_of(self, network: Network) -> np.ndarray:
-        """The network's best class for each row, with only a slab in memory at once."""
-        step = max(1, READ_SAMPLES // self.dataset.window)
-        slabs = (self.take(slice(start, start + step)) for start in range(0, len(self), step))
-        choices = [network.logits(slab.read().windows).argmax(dim=1).cpu() for slab in slabs]
-        return torch.cat([torch.empty(0, dtype=torch.int64), *choices]).numpy()
-
 
 class Shards:
     """Training windows that are too many for memory, to be read one part after another.
@@ -62,10 +52,7 @@ class Shards:
         self._selection = selection
         size = len(selection) * selection.dataset.window * 8
         self.count = max(1, int(np.ceil(size / (gigabytes * 1e9))))
-        order = np.lexsort((selection.snrs, selection.labels))
-        changes = np.diff(selection.labels[order]) != 0
-        changes |= np.diff(selection.snrs[order]) != 0
-        self._groups = sorted(np.split(order, np.flatnonzero(changes) + 1), key=lambda g: g[0])
+        self._groups = sorted(groups_of(selection.labels, selection.snrs), key=lambda g: g[0])
 
     def read(self, turn: int) -> Examples:
         """Any `count` turns in a row cover every window."""

@@ -6,11 +6,10 @@ import numpy as np
 
 from paralimr import Model, ParalimrError
 from paralimr.engines import Engine
-from paralimr_training.accuracy import accuracy_report
 from paralimr_training.datasets.dataset import TEST, Dataset
-from paralimr_training.progress import console, progress_bar
-
-READ_SAMPLES = 1 << 22
+from paralimr_training.progress import console
+from paralimr_training.scoring.accuracy import accuracy_report, choices_on
+from paralimr_training.state.provenance import Provenance
 
 
 def rows_to_score(
@@ -21,22 +20,20 @@ def rows_to_score(
     per_class: int | None = None,
 ) -> np.ndarray:
     """The run's own test split on the dataset that trained the model; elsewhere, every window."""
-    card, run = model.card, model.card.provenance
+    card, run = model.card, Provenance.of(model.card)
     if dataset.window != card.window:
         raise ParalimrError(
             f"the model takes windows of {card.window} samples, but those of {dataset.path} "
             f"have {dataset.window}"
         )
-    own = run.get("dataset") == dataset.fingerprint
+    own = run.dataset == dataset.fingerprint
     if split == "test" and not own and dataset.parts is None:
         raise ParalimrError(f"the model was not trained on {dataset.path}, so it has no test split")
     rows = dataset.select(card.classes, min_snr, per_class)
     if own and split != "all":
-        recipe = run["recipe"]
-        parts = dataset.split(run["seed"], recipe["validation_share"], recipe["test_share"])
-        lowest = run["min_snr"] if min_snr is None else min_snr
-        rows = dataset.select(card.classes, lowest, per_class or run["per_class"], run["seed"])
-        rows = rows[parts[rows] == TEST]
+        lowest = run.min_snr if min_snr is None else min_snr
+        settings = run.split._replace(min_snr=lowest, per_class=per_class or run.per_class)
+        rows = dataset.split_rows(card.classes, settings)[TEST]
     elif split == "test" and dataset.parts is not None:
         rows = rows[dataset.parts[rows] == TEST]
     if not len(rows):
@@ -50,11 +47,6 @@ def evaluate(model: Model, engine: Engine, dataset: Dataset, rows: np.ndarray) -
     if foreign := [name for number, name in enumerate(dataset.classes) if number not in numbers]:
         console.print(f"left out, as the model lacks them: {', '.join(foreign)}")
     as_dataset_label = np.array([-1 if number is None else number for number in numbers])
-    step = max(1, READ_SAMPLES // dataset.window)
-    choices = []
-    with progress_bar("evaluating", len(rows)) as advance:
-        for start in range(0, len(rows), step):
-            choices.append(engine.logits(dataset.read(rows[start : start + step])).argmax(axis=1))
-            advance(len(choices[-1]), None)
-    predicted = as_dataset_label[np.concatenate(choices)]
+    choices = choices_on(dataset, rows, lambda windows: engine.logits(windows).argmax(axis=1))
+    predicted = as_dataset_label[choices]
     return accuracy_report(predicted, dataset.labels[rows], dataset.snrs[rows], dataset.classes)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from paralimr import ParalimrError
 from paralimr.atomic import write_bytes
-from paralimr_training import team
+from paralimr_training.loop import processes
 from paralimr_training.progress import console
 
 SETTINGS_FILE, LOCK_FILE = "run.json", ".lock"
@@ -24,21 +24,21 @@ def model_of(folder: Path, stage: int) -> Path:
 
 
 @contextmanager
-def claimed_by_team(folder: Path, settings: dict[str, Any]) -> Iterator[Path]:
+def claimed_by_all(folder: Path, settings: dict[str, Any]) -> Iterator[Path]:
     """The leader gets `folder`, and each other process a scratch copy: they may share no disk."""
-    team.require_agreement(settings)
-    if team.rank() == 0:
+    processes.require_agreement(settings)
+    if processes.rank() == 0:
         with ExitStack() as stack:
             try:
                 stack.enter_context(claimed(folder, settings))
             except ParalimrError as error:
-                raise team.from_leader(error) from None
-            saved = folder.glob("stage-*/*.safetensors") if team.size() > 1 else ()
-            team.from_leader({path.relative_to(folder): path.read_bytes() for path in saved})
+                raise processes.from_leader(error) from None
+            saved = folder.glob("stage-*/*.safetensors") if processes.size() > 1 else ()
+            processes.from_leader({path.relative_to(folder): path.read_bytes() for path in saved})
             yield folder
         return
     console.quiet = True
-    files: dict[Path, bytes] | ParalimrError = team.from_leader({})
+    files: dict[Path, bytes] | ParalimrError = processes.from_leader({})
     if isinstance(files, ParalimrError):
         raise files
     with tempfile.TemporaryDirectory() as scratch:

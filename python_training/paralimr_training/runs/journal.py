@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from paralimr import ParalimrError
-from paralimr_training.run_folder import write_json
+from paralimr_training.runs.run_folder import write_json
 
 EPOCHS_FILE = "epochs.json"
 

@@ -5,7 +5,12 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from paralimr_training.tensor_file import read_tensors, under_prefix, with_prefix, write_tensors
+from paralimr_training.state.tensor_file import (
+    read_tensors,
+    under_prefix,
+    with_prefix,
+    write_tensors,
+)
 
 
 def save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, epochs: int) -> None:

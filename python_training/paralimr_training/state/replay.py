@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from paralimr_training.examples import Examples
-from paralimr_training.learning_state import LearningState
+from paralimr_training.datasets.examples import Examples
 from paralimr_training.progress import progress_bar
+from paralimr_training.state.learning_state import LearningState
 from paralimr_training.synthesis.presets import PRESETS
 
 HELD_OUT_PER_CLASS = 120

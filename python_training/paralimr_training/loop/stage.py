@@ -1,4 +1,4 @@
-"""From one learning state to the next: the step that `train` and `learn` share."""
+"""One stage: from one learning state to the next, for `train` and `learn` alike."""
 
 import copy
 from pathlib import Path
@@ -6,15 +6,15 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from paralimr_training.examples import Examples
-from paralimr_training.learning_state import LearningState
-from paralimr_training.memory import choose_exemplars
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.datasets.selection import Shards
+from paralimr_training.loop.epochs import OnEpoch, seed_everything, train_epochs
+from paralimr_training.method.memory import choose_exemplars
+from paralimr_training.method.objective import Objective
+from paralimr_training.method.pool import Pool
 from paralimr_training.network.paralimr_network import Network
-from paralimr_training.objective import Objective
-from paralimr_training.pool import Pool
 from paralimr_training.recipes import Recipe
-from paralimr_training.selection import Shards
-from paralimr_training.stage import OnEpoch, seed_everything, train_stage
+from paralimr_training.state.learning_state import LearningState
 
 
 def add_stage(
@@ -22,6 +22,7 @@ def add_stage(
     classes: tuple[str, ...],
     source: Examples | Shards,
     memory: Examples,
+    held_out: Examples,
     recipe: Recipe,
     *,
     seed: int,
@@ -32,6 +33,7 @@ def add_stage(
 ) -> LearningState:
     """Train a copy of `previous`, on its device, with `memory` as the old classes' only windows.
 
+    `held_out` are windows of the new classes that it will never train on.
     Before the first stage, `previous` is an untrained network without classes.
     """
     seed_everything(seed, stage, 0)
@@ -41,7 +43,7 @@ def add_stage(
     pool = Pool(source, memory, len(classes), network.head.weight.device)
     if teacher and recipe.prime_head and len(classes) > len(previous.classes):
         _prime_head(network, pool, len(previous.classes))
-    train_stage(
+    train_epochs(
         Objective(network, teacher, pool, classes, recipe),
         stage=stage,
         seed=seed,
@@ -56,7 +58,9 @@ def add_stage(
     candidates = new.joined(previous.memory.take(again))
     chosen = choose_exemplars(network, candidates, recipe.exemplars, recipe.herding == "snr")
     kept = previous.memory.take(~again).joined(chosen)
-    return LearningState(network, classes, kept, previous.held_out, previous.generated)
+    state = LearningState(network, classes, kept, previous.held_out, previous.generated)
+    state.hold_out(held_out)
+    return state
 
 
 def _prime_head(network: Network, pool: Pool, old_count: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from paralimr_training.examples import Examples
+from paralimr_training.datasets.examples import Examples
 from paralimr_training.network.paralimr_network import Network
 
 

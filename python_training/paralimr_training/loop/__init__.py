@@ -1,0 +1,1 @@
+"""One stage of training, and the loop of epochs inside it."""

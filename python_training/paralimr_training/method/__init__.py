@@ -1,0 +1,1 @@
+"""The ParalIMR method: its losses, segment substitution, exemplar memory and augmentation."""

@@ -1,0 +1,41 @@
+"""Where a stage starts from: a finished model and all that it hands down, or a new network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from paralimr import Model, ParalimrError
+from paralimr.kinds import Kind
+from paralimr_training.datasets.examples import Examples
+from paralimr_training.recipes import ENCODERS, Recipe
+from paralimr_training.state import replay
+from paralimr_training.state.learning_state import LearningState, state_of
+from paralimr_training.state.provenance import Provenance
+
+
+class Recalled(NamedTuple):
+    memory: Examples
+    validation: Examples
+    test: Examples
+
+
+@dataclass(frozen=True)
+class Start:
+    state: LearningState
+    exemplars: int
+    seed: int
+    stages: Sequence[Sequence[str]] = ()
+    kinds: dict[str, Kind] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model, recipe: Recipe, seed: int) -> "Start":
+        state, stages = state_of(model), Provenance.of(model.card).stages
+        if recipe.encoder not in (*ENCODERS, state.network.architecture.own_encoder):
+            raise ParalimrError(f"{model.path} has another encoder than {recipe.encoder}")
+        return cls(state, recipe.exemplars, seed, stages, model.card.kinds)
+
+    @cached_property
+    def recalled(self) -> Recalled:
+        """The old classes' windows. Those that are generated take a while."""
+        return Recalled(*replay.recall(self.state, self.exemplars, [self.seed, len(self.stages)]))
