@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import gr_signals
 from awn import Awn
-from outsiders import OUTSIDERS
+from outsiders import OUTSIDERS, UNSEEN_OUTSIDERS
 from paralimr import NOISE, UNKNOWN, Recognizer
 from scoring import AWN_NAMES, awn_label, label_of, overlap, tuned_awn_labels, verdicts_of
 
@@ -121,7 +121,7 @@ def main():
         f"{right[confidence >= 0.9].mean():.1%} of the time, and "
         f"{(confidence[right > 0] >= 0.9).mean():.1%} of the right ones reach it\n"
     )
-    for kind, make in OUTSIDERS.items():
+    for kind, make in (OUTSIDERS | UNSEEN_OUTSIDERS).items():
         labels = outsider_labels(recognizer, make, arguments.bursts, arguments.seed)
         print(f"{kind:20}{share(labels, UNKNOWN):5.0%} unknown  {dict(Counter(labels))}")
     if arguments.plot:
