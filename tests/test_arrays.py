@@ -42,13 +42,14 @@ def test_every_layout_gives_the_same_dataset(samples, labels):
 
 
 def test_npz_npy_and_mat(tmp_path, command):
-    np.savez_compressed(tmp_path / "a.npz", x=COMPLEX, y=NAMES[NUMBERS], z=SNRS + 0.2)
+    (tmp_path / "sets").mkdir()
+    np.savez_compressed(tmp_path / "a.npz", x=COMPLEX, y=NAMES[NUMBERS], snr=SNRS + 0.2)
     for name, array in (("X", PLANES), ("Y", NUMBERS), ("classes", NAMES)):
         np.save(tmp_path / f"{name}.npy", array)
-        np.save(tmp_path / f"{name}_train.npy", array)
+        np.save(tmp_path / "sets" / f"{name}{'_train' * (name != 'classes')}.npy", array)
     io.savemat(tmp_path / "padded.mat", {"X": COMPLEX.T, "Y": NAMES[NUMBERS]})
     io.savemat(tmp_path / "cell.mat", {"X": PLANES, "Y": NAMES[NUMBERS].astype(object)})
-    for name in ("a.npz", "X_train.npy", ".", "padded.mat", "cell.mat"):
+    for name in ("a.npz", "sets/X_train.npy", "sets", ".", "padded.mat", "cell.mat"):
         assert_whole(load_dataset(tmp_path / name))
     assert json.loads(command("info", tmp_path / "a.npz", "--json"))["snr_range"] == [0, 10]
     assert "gives no SNRs" in load_dataset(tmp_path).description
@@ -76,6 +77,9 @@ def test_matlabs_hdf5(tmp_path):
         ({"X": PLANES, "Y": NUMBERS, "Z": SNRS[1:]}, "Z must be 30"),
         ({"X": PLANES, "Y": NUMBERS.clip(1), "classes": NAMES}, "Y runs from 1 to 2"),
         ({"X": PLANES, "Y": NAMES[NUMBERS].astype(object)}, "save names with .astype(str)"),
+        ({"X": PLANES.astype(np.uint8), "Y": NUMBERS}, "X is unsigned"),
+        ({"X": PLANES, "Y": np.c_[NUMBERS + 1, 0 * NUMBERS]}, "exactly one class"),
+        ({"X": PLANES, "Y": NUMBERS.astype(str), "classes": NAMES}, "not among `classes`"),
         ({"data": PLANES, "labels": NUMBERS}, "X and Y, and has data, labels"),
     ],
 )
@@ -113,3 +117,10 @@ def test_a_folder_of_recordings_for_each_class(tmp_path, monkeypatch):
     levels = np.hypot(*dataset.read(np.arange(len(dataset))).swapaxes(0, 1))
     swings = levels.std(axis=1) / levels.mean(axis=1)
     assert np.median(swings[dataset.labels == 0]) > np.median(swings[dataset.labels == 1])
+
+
+def test_one_changed_window_makes_another_dataset():
+    windows, labels = np.zeros((3000, 2, 32), np.float32), np.arange(3000) % 2 * 2 - 1
+    before = make_dataset(windows, labels).fingerprint
+    windows[1, 0, 0] = 1
+    assert make_dataset(windows, labels).fingerprint != before

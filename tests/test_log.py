@@ -118,6 +118,18 @@ def test_the_command_logs_a_file_once_however_often_it_is_run(tmp_path, command,
     assert report["emitters"][2]["last_heard"] == "2027-01-15T08:00:00.000Z"
 
 
+def test_a_corrected_survey_replaces_the_first_and_a_namesake_does_not(tmp_path, command):
+    for name, samples in (("one", three_signals()), ("two", three_signals().conj())):
+        (tmp_path / name).mkdir()
+        samples.tofile(tmp_path / name / "a.cf32")
+        os.utime(tmp_path / name / "a.cf32", (DATE, DATE))
+    log = tmp_path / "log.sqlite"
+    for options in (["2M"], ["1M"], ["1M", "--frequency", "100M"]):
+        command("survey", tmp_path / "one", tmp_path / "two", "--log", log, "--rate", *options)
+    rows = query(log, "SELECT round(frequency / 1e4) FROM transmissions ORDER BY 1")
+    assert [each / 100 for (each,) in rows] == [99.65, 99.8, 99.9, 100.1, 100.2, 100.35]
+
+
 def test_what_is_not_a_log_is_refused_and_left_alone(tmp_path, refusal):
     three_signals().tofile(recording := tmp_path / "a.cf32")
     query(tmp_path / "theirs.db", "CREATE TABLE mine (x)")

@@ -41,6 +41,11 @@ class Fourier(Small):
         return super().forward(torch.fft.fft(windows).abs())
 
 
+class InPlace(Small):
+    def forward(self, windows):
+        return super().forward(windows).sigmoid().add_(1)
+
+
 class Scalar(Small):
     def forward(self, windows):
         return windows.sum()
@@ -57,6 +62,7 @@ def test_it_trains_under_every_method_and_its_file_scores_the_same(method, repli
     [
         (Branching, "computes something else"),
         (Fourier, "cannot be exported"),
+        (InPlace, "cannot be trained"),
         (Scalar, "for a batch of 3 it gave"),
         ("absent:Net", "cannot import"),
         ("os:system", "no torch.nn.Module"),

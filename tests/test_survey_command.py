@@ -5,10 +5,11 @@ import sys
 import numpy as np
 import pytest
 import sigmf
+import soundfile
 from matplotlib.image import imread
 
 from recordings import signals, write_sigmf
-from support import three_signals, two_bursts
+from support import bpsk, in_noise, three_signals, two_bursts
 
 
 @pytest.fixture
@@ -48,6 +49,15 @@ def test_each_extract_is_a_narrow_recording_that_classify_names(tmp_path, comman
     before = {path: path.read_bytes() for path in out.iterdir()}
     assert "already exists" in refusal("survey", band, "--extract", out)
     assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_an_extract_of_audio_has_no_mirror_image(tmp_path, command):
+    soundfile.write(tmp_path / "a.wav", 0.2 * in_noise(bpsk(4000, 40, 0.018)).real, 48_000, "FLOAT")
+    command("survey", tmp_path / "a.wav", "--extract", tmp_path)
+    about = json.loads((tmp_path / "a-0001.sigmf-meta").read_bytes())["global"]
+    powers = np.abs(np.fft.fft(np.fromfile(tmp_path / "a-0001.sigmf-data", np.complex64))) ** 2
+    in_audio = 864 + np.fft.fftfreq(len(powers), 1 / about["core:sample_rate"])
+    assert powers[in_audio < -170].mean() < 1e-4 * powers.mean()
 
 
 def test_several_bands(command, band):

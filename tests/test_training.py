@@ -188,3 +188,13 @@ def test_a_stage_that_learns_nothing_says_so(tmp_path, capsys):
 
 def test_the_papers_recipe_states_every_setting():
     assert all(field.default is MISSING for field in fields(recipes.Recipe))
+
+
+def test_a_later_stage_on_other_data_keeps_the_first_datasets_test_split(
+    tiny_run, replica, tmp_path
+):
+    windows = np.random.default_rng(0).standard_normal((60, 2, 128))
+    static = paralimr_training.make_dataset(windows, ["static"] * 60)
+    first = tiny_run / "model.pt"
+    later = paralimr_training.add_stage(first, static, tmp_path, epochs=1)
+    assert {paralimr_training.evaluate(m, replica)["count"] for m in (first, later)} == {4 * 12 * 4}

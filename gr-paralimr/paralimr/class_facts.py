@@ -33,6 +33,8 @@ class ClassFacts:
     """Whether that is all that tells it from noise, so that it needs long looks."""
     is_broad: bool = False
     """Whether it holds many kinds of signal, so that a taught label may take one out of it."""
+    is_corrected: bool = False
+    """Whether a user has taught it more, which the look network knows nothing of."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.pause_seconds <= MAX_PAUSE_SECONDS and (self.pause_cycles or 0) >= 0):

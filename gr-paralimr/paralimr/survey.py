@@ -51,6 +51,7 @@ class Setup:
     min_snr_db: float | None = None
     on_burst: Callable[[Burst], None] | None = None
     gives_details: bool = False
+    is_real: bool = False
     dropped_tracks: int = 0
 
 
@@ -258,5 +259,5 @@ class Survey:
             return
         measured = entry.watch.evidence.finding.band or track.band
         stop = track.stop if is_last else self._scanner.position
-        if part := entry.keeper.part(track, measured, stop, is_last):
+        if part := entry.keeper.part(track, measured, stop, is_last, self.setup.is_real):
             self.setup.on_burst(Burst(described, part.samples, part.start, part.centre, part.rate))

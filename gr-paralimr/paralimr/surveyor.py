@@ -66,6 +66,7 @@ class Surveyor(Listener[Transmission]):
             look_network=self._look_network,
             min_snr_db=min_snr_db,
             gives_details=details,
+            is_real=is_real,
         )
         self.on_burst, self.on_coverage = on_burst, on_coverage
         self._protocols = protocol_table()

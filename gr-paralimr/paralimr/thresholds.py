@@ -133,6 +133,9 @@ LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 5.0
 """A cyclic prefix shows only over many OFDM symbols, and so do the lines of a signal this weak."""
 PLAIN_CONFIDENCE = 0.98
 """Windows this sure of a modulation need no second opinion, and nor does a bare carrier."""
+CORRECTED_CONFIDENCE = 0.6
+"""Windows this sure of a class that a user has corrected are not overruled: the look network would
+make the old mistake. Below it they are in doubt, as on a weak signal, and it still helps."""
 SETTLED_OPINION = 0.8
 """A second opinion that gives the windows' favourite this much stands until they change theirs.
 It may also stand in for a cyclic prefix that is too short to find."""

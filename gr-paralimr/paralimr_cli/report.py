@@ -56,6 +56,8 @@ def report(
         require_new(path)
     names = (*labels, *(name for text in labels for name in text.split(",")))
     heard = read_log(log.expanduser(), Choice(*dates, band, names))
+    if labels and not len(heard.rows):
+        click.echo("paralimr: --label matches nothing; it takes labels, not protocols", err=True)
     emitters, outages = emitters_of(heard), list(outages_of(heard.coverage))
     records = [emitter_rows.record_of(n, emitter) for n, emitter in enumerate(emitters, 1)]
     lost = Counter[str]()

@@ -14,6 +14,8 @@ from paralimr.recordings import Recording
 from paralimr.stream.clock import EARLIEST_DATE
 from paralimr.transmission import Burst
 
+SAMPLED_PARTS, PART_BYTES = 64, 4096
+
 
 def require_labels(keep: str, labels: tuple[str, ...]) -> None:
     known = {"", *map(class_key, (*labels, UNKNOWN, EVERY_LABEL))}
@@ -32,9 +34,9 @@ def logging(
     if not recording.is_pipe:
         file, first = recording.data_file or Path(source).expanduser(), recording.captures[0]
         began, source = _began(recording, file), str(file.resolve())
-        stream = _digest(file.name, began, recording.sample_rate, first.frequency)
+        stream = f"{_content_of(file)}:{_digest(began, recording.sample_rate)}"
         # So that the very same survey, as after a kill, writes over its own rows.
-        run = int(_digest(stream, search, surveyor.model.card), 16)
+        run = int(_digest(stream, first.frequency, search, surveyor.model.card), 16)
     logbook = Logbook(
         path,
         lambda warning: click.echo(f"paralimr: {warning}", err=True),
@@ -64,6 +66,16 @@ def logging(
 
 def _digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:13]
+
+
+def _content_of(file: Path) -> str:
+    """Two receivers may write files of one name and date, but not of the same noise."""
+    size, parts = file.stat().st_size, []
+    with file.open("rb") as content:
+        for number in range(SAMPLED_PARTS):
+            content.seek(size * number // SAMPLED_PARTS)
+            parts.append(content.read(PART_BYTES))
+    return _digest(file.name, size, parts)
 
 
 def _began(recording: Recording, file: Path) -> float:

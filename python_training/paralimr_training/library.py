@@ -12,6 +12,7 @@ from paralimr import Model, ParalimrError, load_model
 from paralimr.atomic import require_new, write_bytes
 from paralimr.engines import open_engine
 from paralimr_training.datasets import open_dataset
+from paralimr_training.datasets.array_files import X_FILE
 from paralimr_training.datasets.arrays import dataset_of
 from paralimr_training.datasets.dataset import Dataset
 
@@ -39,7 +40,9 @@ def load_dataset(path: Place | Dataset) -> Dataset:
         return path
     if not (place := Path(path).expanduser()).is_dir():
         return open_dataset(place)
-    if arrays := list(place.glob("[Xx].npy")):
+    if arrays := sorted(file for file in place.iterdir() if X_FILE.fullmatch(file.name)):
+        if len(arrays) > 1:
+            raise ParalimrError(f"{place} holds {', '.join(f.name for f in arrays)}; give one")
         return open_dataset(arrays[0])
     from paralimr_training.teaching.recorded import read_recordings
 
@@ -94,8 +97,12 @@ def train(
     data, first = load_dataset(dataset), None if base is None else _model(base)
     if isinstance(encoder, type):
         encoder = f"{encoder.__module__}:{encoder.__name__}"
+    if not isinstance(encoder, str | None):
+        raise ParalimrError("encoder takes the class itself, not an instance of it")
     changes = ({"encoder": encoder} if encoder else {}) | (settings or {})
     usual = "learn" if first else "live" if data.tuned else "fast"
+    if not isinstance(classes, str | None):
+        classes = list(map(str, classes))
     chosen = RunSettings(
         recipe=recipes.chosen(recipe or usual, method, epochs, **changes),
         stages=plan.plan_stages(data, classes, stages, first.card.classes if first else ()),

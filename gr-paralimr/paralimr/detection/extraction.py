@@ -104,12 +104,17 @@ def _filter(count: int, taper: int) -> tuple[np.ndarray, np.ndarray]:
     return offsets, np.square(np.sin(np.pi / 2 * from_edge)).astype(np.float32)
 
 
-def channel_of(slices: Sequence[Slice], centre: float, width: float) -> Channel:
-    """From the slices of consecutive steps."""
+def channel_of(
+    slices: Sequence[Slice], centre: float, width: float, is_real: bool = False
+) -> Channel:
+    """From the slices of consecutive steps. If the stream `is_real`, less its mirror image."""
     size = slices[0].size
     count, middle = bins_for(width, size), round(centre * size)
     taper = thresholds.TAPER_BINS * (count < size)
     offsets, gains = _filter(count, taper)
+    if is_real:
+        into_mirror = np.maximum(-(offsets + middle), offsets + middle - size // 2)
+        gains = gains * np.cos(np.pi / 2 * (into_mirror / thresholds.TAPER_BINS).clip(0, 1)) ** 2
     bins = np.empty((len(slices), BLOCKS_PER_STEP, count), np.complex64)
     for rows, own in zip(bins, slices, strict=True):
         places = (offsets + (middle - own.first_bin)) % size

@@ -145,8 +145,11 @@ class Logbook:
                 log.execute(schema.FORGET_GUESS, (self._run, self._guess.time))
         self._archive.save(log, math.inf if self._is_closing else SAVING_SECONDS)
         if self._is_whole and self._stream:
+            own = {"stream": self._stream, "run": self._run}
             with log:
-                log.execute(schema.FORGET_HEARD_AGAIN, {"stream": self._stream, "run": self._run})
+                log.execute(schema.FORGET_HEARD_AGAIN, own)
+                for table in ("transmissions", "coverage"):
+                    log.execute(schema.FORGET_MISDATED.format(table=table), own)
 
     def _is_kept(self, found: Transmission) -> bool:
         return class_key(EVERY_LABEL) in self._kept or is_among(

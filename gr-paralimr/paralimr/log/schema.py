@@ -41,6 +41,13 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 FORGET_GUESS = "DELETE FROM coverage WHERE run = ? AND start = ? AND sample_rate IS NULL"
+FORGET_MISDATED = """
+DELETE FROM {table} WHERE run IN (
+    SELECT run FROM runs WHERE stream != :stream
+    AND stream LIKE substr(:stream, 1, instr(:stream, ':')) || '_%' AND instr(:stream, ':')
+)
+"""
+"""A stream is CONTENT:CLOCK. The same content on another clock had a wrong rate or date."""
 FORGET_HEARD_AGAIN = """
 DELETE FROM transmissions AS old
 WHERE run IN (SELECT run FROM runs WHERE stream = :stream AND run != :run) AND EXISTS (

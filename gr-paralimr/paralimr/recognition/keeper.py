@@ -44,7 +44,9 @@ class Keeper:
     def forget(self) -> None:
         self._slices = []
 
-    def part(self, track: Track, measured: Band, stop: int, is_last: bool) -> Channel | None:
+    def part(
+        self, track: Track, measured: Band, stop: int, is_last: bool, is_real: bool = False
+    ) -> Channel | None:
         """All that is held, up to `stop`. The last part may be empty, and only bring the news."""
         slices, self._slices = self._slices, []
         if not slices:
@@ -58,7 +60,7 @@ class Keeper:
             width = track.band.width + 2 * abs(measured.centre - self._band.centre)
             self._band = Band.around(measured.centre, min(width, 2 * track.band.width))
         whole = channel_of(
-            slices, self._band.centre, thresholds.EXTRACTED_WIDTHS * self._band.width
+            slices, self._band.centre, thresholds.EXTRACTED_WIDTHS * self._band.width, is_real
         )
         part = whole.between(track.start, min(stop, slices[-1].stop))
         if not track.dc_carrier:  # it is the receiver's, and would close a demodulator's eye

@@ -101,7 +101,9 @@ class SecondOpinion:
             self._opinion = opinion_of(look, self._network, self._card.classes)
             self._favourite, self._cycles, self._age = favourite, look.cycles, 0
             self._times_asked += 1
-        if self._opinion is not None and not look.is_line:
+        is_users_word = self._card.facts_of(self._card.classes[favourite]).is_corrected
+        is_users_word &= windows[:, favourite].mean() > thresholds.CORRECTED_CONFIDENCE
+        if self._opinion is not None and not (look.is_line or is_users_word):
             windows = fused(windows, self._opinion, look_card()[1])
         return self._by_prefix(windows, look, is_sure)
 

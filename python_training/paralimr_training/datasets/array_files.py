@@ -13,9 +13,11 @@ from paralimr import ParalimrError
 from paralimr.errors import first_line
 from paralimr_training.datasets.arrays import dataset_of
 from paralimr_training.datasets.dataset import Dataset
+from paralimr_training.progress import console
 
-NAMES = ("X", "Y", "Z", "classes")
-"""In any letter case."""
+NAMES = (("x",), ("y",), ("z", "snr", "snrs"), ("classes", "class_names"))
+"""What each array may be called, in any letter case."""
+X_FILE = re.compile(r"(.*[\W_])?x([\W_].*)?\.npy", re.IGNORECASE)
 
 Contents = tuple[Iterable[str], Callable[[str], np.ndarray]]
 """The names of a file's arrays, and what reads one: only those that are wanted are read."""
@@ -30,7 +32,11 @@ def read_arrays(path: Path) -> Dataset:
             raise ValueError(
                 f"it needs arrays called X and Y, and has {', '.join(present) or 'none'}"
             )
-        keys = (spellings.get(name.lower()) for name in NAMES)
+        keys = [next((spellings[n] for n in names if n in spellings), None) for names in NAMES]
+        if unused := [name for name in present if name not in keys]:
+            console.print(
+                f"{path.name}: only X, Y, Z and classes are used, not {', '.join(unused)}"
+            )
         arrays = [read(key) if key else None for key in keys]
     except MemoryError:
         raise ParalimrError(f"dataset {path} is damaged, or too large for the memory") from None
@@ -49,13 +55,21 @@ def _npz(path: Path) -> Contents:
 
 def _npy(path: Path) -> Contents:
     """One array to a file, so the others lie beside it: train_X.npy has train_Y.npy."""
-    parts = re.fullmatch(r"(.*[\W_])?x([\W_].*)?", path.stem, re.IGNORECASE)
-    if not parts:
+    if not (parts := X_FILE.fullmatch(path.name)):
         raise ValueError("give the file of X, named like X.npy or X_train.npy, with Y's beside it")
-    files = {file.name.lower(): file for file in path.parent.iterdir()}
-    wanted = {name: f"{parts[1] or ''}{name}{parts[2] or ''}.npy".lower() for name in NAMES}
-    present = [name for name in NAMES if wanted[name] in files]
-    return present, lambda name: np.load(files[wanted[name]], mmap_mode="r")
+    beside = {file.name.lower(): file for file in path.parent.iterdir()}
+    alike = f"{parts[1] or ''}*{parts[2] or ''}.npy".lower()
+    # One list of classes may serve several sets.
+    files = {name: beside.get(f"{name}.npy") for name in NAMES[-1]} | {
+        name: beside[own]
+        for names in NAMES
+        for name in names
+        if (own := alike.replace("*", name)) in beside
+    }
+    if "y" not in files:
+        raise ValueError(f"there is no {alike.replace('*', 'Y')} beside it")
+    present = {name: file for name, file in files.items() if file}
+    return list(present), lambda name: np.load(present[name], mmap_mode="r")
 
 
 def _mat(path: Path) -> Contents:

@@ -1,12 +1,13 @@
 """A researcher's own arrays: X the windows, Y their classes, and perhaps Z their SNRs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from paralimr import ParalimrError
+from paralimr.windows import as_planes
 from paralimr_training.datasets.dataset import Dataset
 
 MAX_CLASSES = 1000
@@ -23,7 +24,10 @@ def dataset_of(
     is_matlab: bool = False,
 ) -> Dataset:
     """Where two axes could count the windows, it is the first, unless they come from MATLAB."""
-    samples, labels = np.squeeze(samples), np.squeeze(labels)
+    try:
+        samples, labels = (np.asarray(each).squeeze() for each in (samples, labels))
+    except ValueError:
+        raise ParalimrError(f"dataset {path}: its windows differ in length") from None
     found = (
         f"X is {samples.dtype} {list(samples.shape)} and Y is {labels.dtype} {list(labels.shape)}"
     )
@@ -36,7 +40,7 @@ def dataset_of(
 
     def fetch(rows: np.ndarray) -> np.ndarray:
         own = windows[rows]
-        planes = np.stack([own.real, own.imag], axis=1) if own.ndim == 2 else own
+        planes = as_planes(np.ascontiguousarray(own, np.complex64)) if own.ndim == 2 else own
         return np.ascontiguousarray(planes, np.float32)
 
     return Dataset(
@@ -47,6 +51,7 @@ def dataset_of(
         snrs=levels,
         fetch=fetch,
         has_snrs=snrs is not None,
+        is_own_arrays=True,
     )
 
 
@@ -55,7 +60,9 @@ def _counted_first(
 ) -> np.ndarray:
     """A view, as complex [count, window] or real [count, 2, window]."""
     is_complex = samples.dtype.kind == "c"
-    if samples.dtype.kind not in "cfiu" or samples.ndim != 3 - is_complex:
+    if samples.dtype.kind == "u":
+        raise ValueError("X is unsigned, so its zero is not known; subtract that first")
+    if samples.dtype.kind not in "cfi" or samples.ndim != 3 - is_complex:
         raise ValueError("X must be complex with two axes, or real with a third for I and Q")
     pairs = [] if is_complex else [axis for axis in range(3) if samples.shape[axis] == 2]
     if not is_complex and len(pairs) != 1:
@@ -75,10 +82,13 @@ def _counted_first(
 def _classes_of(
     labels: np.ndarray, count: int, classes: Sequence[str] | np.ndarray | None
 ) -> tuple[np.ndarray, tuple[str, ...]]:
+    if isinstance(classes, Mapping):
+        raise ValueError("`classes` must be a list of names, in the order of their numbers")
     names = None if classes is None else _texts(np.ravel(classes)).tolist()
     if labels.ndim == 2 and labels.dtype.kind in "fiub":
-        marks = (labels if len(labels) == count else labels.T) != 0
-        if len(wrong := np.flatnonzero(marks.sum(axis=1) != 1)):
+        table = labels if len(labels) == count else labels.T
+        marks = table != 0
+        if len(wrong := np.flatnonzero((marks.sum(axis=1) != 1) | (table.sum(axis=1) != 1))):
             raise ValueError(f"row {wrong[0]} of Y does not mark exactly one class")
         if names is not None and len(names) != marks.shape[1]:
             raise ValueError(f"`classes` has {len(names)} names, not one for each column of Y")
@@ -86,7 +96,10 @@ def _classes_of(
     elif labels.ndim != 1:
         raise ValueError("Y must be a list of names or numbers, or one-hot")
     elif labels.dtype.kind not in "fiub":
-        labels, names = _texts(labels), None
+        labels = _texts(labels)
+        if names is not None and not np.isin(labels, names).all():
+            raise ValueError("Y holds names that are not among `classes`")
+        names = None
     elif not (np.isfinite(labels).all() and (labels == labels.astype(np.int64)).all()):
         raise ValueError("the numbers in Y must be whole")
     else:
@@ -96,10 +109,15 @@ def _classes_of(
     present, numbers = np.unique(labels, return_inverse=True)
     if len(present) > MAX_CLASSES:
         raise ValueError(f"Y has {len(present):,} classes, over the limit of {MAX_CLASSES:,}")
-    found = tuple(str(each) if names is None else names[each] for each in present)
+    found = tuple(_name_of(each) if names is None else names[each] for each in present)
     if not all(found):
         raise ValueError("a class has an empty name")
     return numbers, found
+
+
+def _name_of(label: np.generic) -> str:
+    """Names that differ only by a dash are one class, as 16-QAM and 16QAM are."""
+    return f"minus {-label}" if isinstance(label, np.signedinteger) and label < 0 else str(label)
 
 
 def _first_number(labels: np.ndarray, name_count: int) -> int:

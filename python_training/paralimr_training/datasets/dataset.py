@@ -52,6 +52,8 @@ class Dataset:
     """How a generated dataset was made."""
     has_snrs: bool = True
     """If not, they are all 0."""
+    is_own_arrays: bool = False
+    """People edit those, so the fingerprint takes in every window."""
 
     def __post_init__(self) -> None:
         if not len(self.labels):
@@ -140,11 +142,15 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Identifies the contents, under any file name, without reading all of a large file."""
+        """Identifies the contents, under any file name, mostly from a sample of its windows."""
         rows = np.unique(np.linspace(0, len(self) - 1, FINGERPRINT_ROWS).astype(np.int64))
         digest = hashlib.sha256("\n".join(self.classes).encode())
         for array in (self.labels.astype("<i8"), self.snrs.astype("<f4"), self.fetch(rows)):
             digest.update(np.ascontiguousarray(array).tobytes())
+        for start in range(0, len(self) * self.is_own_arrays, FINGERPRINT_ROWS):
+            digest.update(
+                self.fetch(np.arange(start, min(len(self), start + FINGERPRINT_ROWS))).data
+            )
         return digest.hexdigest()[:32]
 
     def _shuffled_groups(self, seed: int, salt: int) -> Iterable[tuple[int, float, np.ndarray]]:

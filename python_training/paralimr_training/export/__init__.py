@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 
 import torch
 
-from paralimr.class_facts import usual_facts
+from paralimr.class_facts import ClassFacts, usual_facts
 from paralimr.kinds import Kind
 from paralimr.model_card import ModelCard
 from paralimr_training.datasets.examples import Examples
@@ -48,6 +48,8 @@ def model_archive(
     for name, kind in kinds.items():
         if name in state.classes and kind.of in facts:
             facts[name] = replace(facts[kind.of], is_broad=False)
+    for name in provenance.corrected:
+        facts[name] = replace(facts.get(name, ClassFacts()), is_corrected=True)
     card = ModelCard(
         classes=state.classes,
         window=predictor.architecture.window,

@@ -1,6 +1,8 @@
-"""A trial export of a user's encoder, so that no run is spent on one that cannot be exported."""
+"""A trial of a user's encoder, so that no run is spent on one that cannot be exported."""
 
+import copy
 import hashlib
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,7 @@ TOLERANCE = 0.01
 def exported_digest(network: Network) -> str:
     """It changes with the encoder's code, which its name does not."""
     name, window = network.architecture.own_encoder, network.architecture.window
-    classifier = folded_classifier(network)
+    classifier, device = folded_classifier(network), network.head.weight.device
     card = ModelCard(classes=tuple(map(str, range(network.head.out_features))), window=window)
     probe = np.random.default_rng(0).standard_normal((5, 2, window), np.float32)
     try:
@@ -37,4 +39,10 @@ def exported_digest(network: Network) -> str:
             f"the encoder {name} computes something else once it is exported; it must not branch "
             "on its input, draw random numbers in eval mode, or mix the windows of a batch"
         )
-    return hashlib.sha256(graph).hexdigest()[:32]
+    try:
+        copy.deepcopy(network).train()(torch.from_numpy(probe).to(device)).sum().backward()
+    except Exception as error:
+        raise ParalimrError(f"the encoder {name} cannot be trained: {cause_line(error)}") from error
+    layers = re.sub(r" at 0x\w+", "", repr(network.encoder))
+    # The graph lacks what acts only in training, such as dropout.
+    return hashlib.sha256(graph + layers.encode()).hexdigest()[:32]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paralimr.atomic import write_bytes
-from paralimr_training.datasets.dataset import TEST, VALIDATION
+from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.export import model_archive
 from paralimr_training.loop import processes
 from paralimr_training.progress import console
@@ -57,17 +57,20 @@ def scores_on(run: Run, state: LearningState, part: int) -> dict[str, Any]:
 
 def _exported(run: Run, stage: int, state: LearningState) -> bytes:
     settings, dataset = run.settings, run.dataset
-    provenance = Provenance(
-        stages=[*run.start.stages, *settings.stages[:stage]],
+    is_recorded = dataset.origin.get("recorded")
+    given = {run.classes[label] for label in np.unique(run.parts[TRAIN].labels)}
+    own_part = Provenance(
+        stages=settings.stages[:stage],
         recipe=asdict(run.recipe),
         seed=settings.seed,
         origin=dataset.origin,
         dataset=dataset.fingerprint,
         min_snr=settings.min_snr,
         per_class=settings.per_class,
-        base=run.record["base"],
+        corrected=sorted(given & set(run.start.state.classes)) if is_recorded else (),
         processes=processes.size(),
     )
+    provenance = run.start.provenance.followed_by(own_part)
     own, recalled = run.held_out(state, VALIDATION)
     validation = own.thinned_to(MAX_VALIDATION_WINDOWS).read().joined(recalled)
     return model_archive(

@@ -78,7 +78,7 @@ class Run:
             validation.thinned_to(MAX_VALIDATION_WINDOWS).read(),
             self.recipe,
             seed=self.settings.seed,
-            stage=len(self.start.stages) + stage,
+            stage=len(self.start.provenance.stages) + stage,
             title=title,
             checkpoint=checkpoint,
             on_epoch=on_epoch,

@@ -1,17 +1,17 @@
 """What a run is asked to do, and whether its data allows that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from paralimr import Model, ParalimrError
 from paralimr.model_card import MAX_WINDOW
-from paralimr_training.datasets.dataset import TRAIN, Dataset, SplitSettings
+from paralimr_training.datasets.dataset import TRAIN, Dataset
 from paralimr_training.datasets.selection import Selection
 from paralimr_training.recipes import Recipe
 from paralimr_training.runs.plan import Stages
 from paralimr_training.state.learning_state import LearningState
-from paralimr_training.state.provenance import Provenance
+from paralimr_training.state.provenance import Provenance, split_settings
 
 MIN_WINDOW = 32
 
@@ -26,10 +26,13 @@ class RunSettings:
     min_snr: float | None = None
     per_class: int | None = None
 
+    def __post_init__(self) -> None:
+        if self.seed < 0 or (self.per_class is not None and self.per_class < 1):
+            raise ParalimrError("seed must be 0 or more, and per_class 1 or more")
+
     def split(self, dataset: Dataset, classes: tuple[str, ...]) -> list[Selection]:
         """The windows that train, validate and test, at the run's SNRs and size."""
-        shares = self.recipe.validation_share, self.recipe.test_share
-        settings = SplitSettings(self.seed, *shares, self.min_snr, self.per_class)
+        settings = split_settings(asdict(self.recipe), self.seed, self.min_snr, self.per_class)
         return [Selection(dataset, rows, classes) for rows in dataset.split_rows(classes, settings)]
 
     def going_on_from(self, base: Model, dataset: Dataset) -> "RunSettings":
@@ -45,15 +48,15 @@ class RunSettings:
         )
         if takes != has:
             raise ParalimrError(f"{base.path} takes {takes}, but {dataset.path} has {has}")
-        earlier = Provenance.of(base.card)
-        if earlier.dataset != dataset.fingerprint or dataset.parts is not None:
+        earlier = Provenance.of(base.card).splits.get(dataset.fingerprint)
+        if earlier is None or dataset.parts is not None:
             return self
         if self.seed != earlier.seed:
             raise ParalimrError(
                 f"{base.path} was trained on this dataset, and going on needs the same test split: "
                 f"give --seed {earlier.seed}"
             )
-        _, validation, test, *_ = earlier.split
+        _, validation, test, *_ = earlier
         return replace(
             self, recipe=replace(self.recipe, validation_share=validation, test_share=test)
         )

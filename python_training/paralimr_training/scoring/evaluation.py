@@ -19,20 +19,20 @@ def rows_to_score(
     min_snr: float | None = None,
     per_class: int | None = None,
 ) -> np.ndarray:
-    """The run's own test split on the dataset that trained the model; elsewhere, every window."""
-    card, run = model.card, Provenance.of(model.card)
+    """The run's own test split on a dataset that trained the model; elsewhere, every window."""
+    card = model.card
     if dataset.window != card.window:
         raise ParalimrError(
             f"the model takes windows of {card.window} samples, but those of {dataset.path} "
             f"have {dataset.window}"
         )
-    own = run.dataset == dataset.fingerprint
+    own = Provenance.of(card).splits.get(dataset.fingerprint)
     if split == "test" and not own and dataset.parts is None:
         raise ParalimrError(f"the model was not trained on {dataset.path}, so it has no test split")
     rows = dataset.select(card.classes, min_snr, per_class)
     if own and split != "all":
-        lowest = run.min_snr if min_snr is None else min_snr
-        settings = run.split._replace(min_snr=lowest, per_class=per_class or run.per_class)
+        lowest = own.min_snr if min_snr is None else min_snr
+        settings = own._replace(min_snr=lowest, per_class=per_class or own.per_class)
         rows = dataset.split_rows(card.classes, settings)[TEST]
     elif split == "test" and dataset.parts is not None:
         rows = rows[dataset.parts[rows] == TEST]
@@ -46,6 +46,8 @@ def evaluate(model: Model, engine: Engine, dataset: Dataset, rows: np.ndarray) -
     numbers = [dataset.class_number(name) for name in model.card.classes]
     if foreign := [name for number, name in enumerate(dataset.classes) if number not in numbers]:
         console.print(f"left out, as the model lacks them: {', '.join(foreign)}")
+    if model.card.tuning and not dataset.tuned:
+        console.print("the model takes windows that its front end has tuned, and these are raw")
     as_dataset_label = np.array([-1 if number is None else number for number in numbers])
     choices = choices_on(dataset, rows, lambda windows: engine.logits(windows).argmax(axis=1))
     predicted = as_dataset_label[choices]

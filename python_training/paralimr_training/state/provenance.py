@@ -1,7 +1,7 @@
 """What a model's card says of its making."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from paralimr.model_card import ModelCard
@@ -23,6 +23,10 @@ class Provenance:
     per_class: int | None = None
     base: str | None = None
     """The `weights` of the model that it went on from."""
+    earlier_splits: dict[str, Sequence[Any]] = field(default_factory=dict)
+    """The `SplitSettings` of each dataset that such models trained on, by its fingerprint."""
+    corrected: Sequence[str] = ()
+    """Classes that have been given more examples from recordings."""
     processes: int = 1
     weights: str | None = None
     """A digest, which ties the model to its own learning state."""
@@ -35,6 +39,27 @@ class Provenance:
         return cls(**{name: card.provenance[name] for name in names})
 
     @property
-    def split(self) -> SplitSettings:
-        shares = self.recipe["validation_share"], self.recipe["test_share"]
-        return SplitSettings(self.seed, *shares, self.min_snr, self.per_class)
+    def splits(self) -> dict[str, SplitSettings]:
+        """By the fingerprint of each dataset that it has trained on."""
+        found = {key: SplitSettings(*each) for key, each in self.earlier_splits.items()}
+        if self.dataset:
+            found[self.dataset] = split_settings(
+                self.recipe, self.seed, self.min_snr, self.per_class
+            )
+        return found
+
+    def followed_by(self, later: "Provenance") -> "Provenance":
+        """Of a model that went on from this one, with the stages that `later` tells of."""
+        return replace(
+            later,
+            stages=[*self.stages, *later.stages],
+            base=self.weights,
+            earlier_splits={key: list(each) for key, each in self.splits.items()},
+            corrected=list(dict.fromkeys((*self.corrected, *later.corrected))),
+        )
+
+
+def split_settings(
+    recipe: Mapping[str, Any], seed: int, min_snr: float | None, per_class: int | None
+) -> SplitSettings:
+    return SplitSettings(seed, recipe["validation_share"], recipe["test_share"], min_snr, per_class)

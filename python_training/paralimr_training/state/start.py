@@ -1,6 +1,5 @@
 """Where a stage starts from: a finished model and all that it hands down, or a new network."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -25,17 +24,19 @@ class Start:
     state: LearningState
     exemplars: int
     seed: int
-    stages: Sequence[Sequence[str]] = ()
+    provenance: Provenance = field(default_factory=Provenance)
     kinds: dict[str, Kind] = field(default_factory=dict)
 
     @classmethod
     def of(cls, model: Model, recipe: Recipe, seed: int) -> "Start":
-        state, stages = state_of(model), Provenance.of(model.card).stages
+        state = state_of(model)
         if recipe.encoder not in (*ENCODERS, state.network.architecture.own_encoder):
             raise ParalimrError(f"{model.path} has another encoder than {recipe.encoder}")
-        return cls(state, recipe.exemplars, seed, stages, model.card.kinds)
+        return cls(state, recipe.exemplars, seed, Provenance.of(model.card), model.card.kinds)
 
     @cached_property
     def recalled(self) -> Recalled:
         """The old classes' windows. Those that are generated take a while."""
-        return Recalled(*replay.recall(self.state, self.exemplars, [self.seed, len(self.stages)]))
+        return Recalled(
+            *replay.recall(self.state, self.exemplars, [self.seed, len(self.provenance.stages)])
+        )

@@ -107,7 +107,6 @@ def trained(
     for label, own in footage.items():
         snr = np.median([clip.snr_db for clip in own.parts[TRAIN]])
         console.print(f"{label}: {own.sample_count / 1024:,.0f} windows of signal at {snr:.0f} dB")
-    stages = [*start.stages, list(footage)]
     numbered = {classes.index(label): own for label, own in footage.items()}
     blocks = list(varied_blocks(numbered, card.window, card.tuning, NEW_WINDOWS, seed))
     new = [_examples(blocks, part, card.window) for part in (TRAIN, VALIDATION, TEST)]
@@ -123,16 +122,17 @@ def trained(
     state = add_stage(
         *(old, classes, new[TRAIN], memory, new[VALIDATION].joined(new[TEST]), recipe),
         seed=seed,
-        stage=len(stages),
+        stage=len(start.provenance.stages) + 1,
         title="learning",
     )
-    provenance = Provenance(
-        stages=stages,
+    own_part = Provenance(
+        stages=[list(footage)],
         recipe=asdict(recipe),
         seed=seed,
         origin={"taught": True},
-        base=old.weights_digest,
+        corrected=[label for label in footage if label in old.classes],
     )
+    provenance = start.provenance.followed_by(own_part)
     predictor = state.predictor(recipe.head, memory.joined(new[TRAIN]))
     labels, snrs = test.labels.numpy(), test.snrs.numpy()
     choices = [network.choices(test.windows) for network in (old.network, predictor)]
