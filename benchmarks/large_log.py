@@ -4,6 +4,7 @@ python benchmarks/large_log.py FOLDER [--count N] [--emitters N]
 """
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
@@ -74,10 +75,12 @@ def main():
     arguments.folder.mkdir(exist_ok=True)
     path = arguments.folder.absolute() / f"{arguments.count}-{arguments.emitters}.sqlite"
     if not path.exists():
-        logbook = Logbook(path, sys.exit)
-        for found in transmissions(arguments.count, arguments.emitters):
-            logbook.add(found)
-        logbook.close()
+        sent = transmissions(arguments.count, arguments.emitters)
+        while run := list(itertools.islice(sent, 100_000)):  # more would overflow its queue
+            logbook = Logbook(path, sys.exit)
+            for found in run:
+                logbook.add(found)
+            logbook.close()
     for options in ([], ["--json"], ["--html", path.with_suffix(".html")]):
         path.with_suffix(".html").unlink(missing_ok=True)
         start, command = time.perf_counter(), [sys.executable, "-m", "paralimr_cli", "report", path]

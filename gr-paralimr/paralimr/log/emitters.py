@@ -46,7 +46,7 @@ def emitters_of(heard: Heard) -> list[Emitter]:
         return []
     numbers, is_typical = emitter_numbers(heard)
     counts = np.bincount(numbers)
-    order = np.lexsort((rows["time"], numbers))
+    order = _order_within(numbers, rows["time"])
     firsts, starts = counts.cumsum() - counts, rows["time"][order]
     columns = {
         name: means(np.where(is_typical, rows[name], np.nan), numbers, len(counts))
@@ -71,6 +71,12 @@ def emitters_of(heard: Heard) -> list[Emitter]:
     return sorted(found, key=lambda each: (each.frequency or 0, each.frequency_offset or 0))
 
 
+def _order_within(numbers: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """As `lexsort` gives, but sooner: small whole numbers are sorted by radix."""
+    order = values.argsort()
+    return order[numbers.astype(np.min_scalar_type(numbers.max()))[order].argsort(kind="stable")]
+
+
 def _row_of(columns: dict[str, np.ndarray], number: int) -> dict[str, Any]:
     values = ((name, column[number].item()) for name, column in columns.items())
     return {name: None if math.isnan(value) else value for name, value in values}
@@ -82,7 +88,7 @@ def _usual_intervals(
     """`starts` are in order within each emitter's run of `numbers`."""
     intervals = np.diff(starts, prepend=0)
     intervals[firsts] = np.inf
-    middles = intervals[np.lexsort((intervals, numbers))[firsts + (counts - 2).clip(0) // 2]]
+    middles = intervals[_order_within(numbers, intervals)[firsts + (counts - 2).clip(0) // 2]]
     return np.where(counts > MIN_INTERVALS, middles, np.nan)
 
 

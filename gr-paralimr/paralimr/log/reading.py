@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ _FIGURES = {
     "deviation": "deviation",
     "snr_db": "snr_db",
 }
-_SEPARATOR = "\x1f"
+_ROW_SEPARATOR, _SEPARATOR = "\x1e", "\x1f"
 
 
 class Choice(NamedTuple):
@@ -96,20 +97,20 @@ def _transmissions(
         labels = [name for name, of in named if is_among(wanted, name, of)]
         where += f" AND label IN ({', '.join('?' * len(labels))})"
         values += labels
-    parts = "label", "coalesce(family, '')", "coalesce(protocol, '')", "(frequency IS NULL)"
-    cursor = log.execute(
-        f"SELECT {', '.join(_FIGURES.values())}, {' || char(31) || '.join(parts)} "
-        f"FROM transmissions WHERE {where} LIMIT {MAX_TRANSMISSIONS + 1}",
-        values,
-    )
-    rows = np.fromiter(cursor, [*((name, "f8") for name in _FIGURES), ("sort", "O")])
+    chosen = f"FROM transmissions WHERE {where} LIMIT {MAX_TRANSMISSIONS + 1}"
+    # Making Python objects takes the time, so figures are read flat, and sorts as one text.
+    cursor = log.execute(f"SELECT {', '.join(_FIGURES.values())} {chosen}", values)
+    rows = np.fromiter(chain.from_iterable(cursor), "f8").view([(name, "f8") for name in _FIGURES])
     if len(rows) > MAX_TRANSMISSIONS:
         raise ParalimrError(
             f"a report takes up to {MAX_TRANSMISSIONS:,} transmissions; choose fewer with --since"
         )
-    numbers = {text: number for number, text in enumerate(sorted(set(rows["sort"])))}
-    sort_numbers = np.fromiter(map(numbers.__getitem__, rows["sort"]), np.int32, len(rows))
-    rows["sort"] = None
+    parts = "label", "coalesce(family, '')", "coalesce(protocol, '')", "(frequency IS NULL)"
+    sort = f"replace({' || char(31) || '.join(parts)}, char(30), ' ')"
+    (text,) = log.execute(f"SELECT group_concat({sort}, char(30)) {chosen}", values).fetchone()
+    texts = text.split(_ROW_SEPARATOR) if text else []
+    numbers = {text: number for number, text in enumerate(sorted(set(texts)))}
+    sort_numbers = np.fromiter(map(numbers.__getitem__, texts), np.int32, len(rows))
     split = (text.rsplit(_SEPARATOR, 3) for text in numbers)
     return rows, sort_numbers, [Sort(a, b, c, d == "1") for a, b, c, d in split]
 
