@@ -46,6 +46,13 @@ def _barker_pulses(rng):
     return np.tile(code, rng.integers(60, 100)).astype(complex)
 
 
+def _rotated_bpsk(rng):
+    """BPSK that turns a third of a circle with each symbol."""
+    count = rng.integers(1500, 2500)
+    symbols = rng.choice([-1, 1], count) * np.exp(2j * np.pi / 3 * np.arange(count))
+    return signal.resample_poly(symbols, 4, 1, window=("kaiser", 14))
+
+
 KINDS = {
     "LoRa": Kind(_lora, 0.25),
     "16FSK": Kind(_fsk16, 0.25),
@@ -53,6 +60,8 @@ KINDS = {
     "FMCW": Kind(_triangular_sweep, 0.25),
     "Barker": Kind(_barker_pulses, 0.25),
 }
+MISTAKEN = {"Rotated": Kind(_rotated_bpsk, 0.25)}
+"""Signals of a class that `live` has, to which it gives another."""
 
 
 def capture(kind, seconds, rate, offset, snr_db, seed, bandwidth=125e3):
@@ -74,15 +83,15 @@ def capture(kind, seconds, rate, offset, snr_db, seed, bandwidth=125e3):
 
 def first_capture(name, folder, seconds=10):
     """The one that is taught from: 500 kS/s, 60 kHz off centre, 20 dB."""
-    samples, _ = capture(KINDS[name], seconds, 500e3, 60e3, 20, seed=1)
+    samples, _ = capture((KINDS | MISTAKEN)[name], seconds, 500e3, 60e3, 20, seed=1)
     samples.tofile(folder / f"{name}.sigmf-data")
     path = folder / f"{name}.sigmf-meta"
     path.write_bytes(metadata_bytes(new_metadata("cf32_le", 500e3, Capture())))
     return path
 
 
-def share_named(model, name, seconds=12, seed=2):
+def share_named(model, name, seconds=12, seed=2, label=None):
     """Of the bursts of another capture: other payloads, 1.2 MS/s, -310 kHz off centre, 11 dB."""
-    samples, bursts = capture(KINDS[name], seconds, 1.2e6, -310e3, 11, seed)
+    samples, bursts = capture((KINDS | MISTAKEN)[name], seconds, 1.2e6, -310e3, 11, seed)
     verdicts = verdicts_of(Recognizer(model, device="cpu"), samples)
-    return np.mean([label_of(verdicts, *burst) == name for burst in bursts])
+    return np.mean([label_of(verdicts, *burst) == (label or name) for burst in bursts])

@@ -1,6 +1,6 @@
 """Teaching `live` from recordings: what it gains, what it forgets, and how long it takes.
 
-python benchmarks/learning.py FOLDER [--data DATA] [--parts one,five,real,swaps]
+python benchmarks/learning.py FOLDER [--data DATA] [--parts one,lora,five,real,swaps]
 
 Models and datasets stay in FOLDER, and a second run reuses them.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,14 +55,16 @@ def old_classes(model, folder):
 
 
 def off_air_labels(model, data):
-    return {
-        e["file"]: (off_air.our_label(model, e, r), e["accept"])
-        for e, r in off_air.recordings(data)
-    }
+    every = (each for name in off_air.SETS for each in off_air.recordings(data, name))
+    return {e["file"]: off_air.our_label(model, e, r) for e, r in every}
 
 
-def right(labels):
-    return sum(label in accepted for label, accepted in labels.values())
+def print_changes(first, second, data):
+    before, after = (off_air_labels(each, data) for each in (first, second))
+    changed = [name for name in before if before[name] != after[name]]
+    print(f"of {len(before)} real recordings, {len(changed)} change their label")
+    for name in changed:
+        print(f"  {name}: {before[name]} to {after[name]}")
 
 
 def taught(base, name, folder, method):
@@ -78,19 +81,17 @@ def taught(base, name, folder, method):
     return out
 
 
-def one_class(folder, data):
-    model = taught("live", "LoRa", folder, "paralimr")
+def one_class(folder, data, name="Barker"):
+    model = taught("live", name, folder, "paralimr")
     (before, unknown_before), (after, unknown_after) = (
         old_classes(m, folder) for m in ("live", model)
     )
-    print(f"LoRa bursts of another capture named: {captures.share_named(model, 'LoRa'):.1%}")
+    print(f"{name} bursts of another capture named: {captures.share_named(model, name):.1%}")
     loss = 100 * (before - after)
     print(f"old classes lose {loss.mean():.2f} points on average, and at most {loss.max():.2f}")
     print(f"unknown: {unknown_before:.1%} before, {unknown_after:.1%} after")
     if data:
-        print(
-            "off-air, before and after:", *(right(off_air_labels(m, data)) for m in ("live", model))
-        )
+        print_changes("live", model, data)
 
 
 def five_classes(folder, _data):
@@ -115,11 +116,7 @@ def real_signals(folder, data):
     paralimr_command(
         "learn", base, "--add", f"4FSK={data}/off-air/dmr_call_48k.sigmf-meta", out=model
     )
-    before, after = (off_air_labels(each, data) for each in (base, model))
-    for name in before:
-        if before[name] != after[name] or name.startswith("dmr"):
-            print(f"{name}: {before[name][0]} before, {after[name][0]} after")
-    print(f"unchanged: {sum(before[name] == after[name] for name in before)} of {len(before)}")
+    print_changes(base, model, data)
 
 
 def swap_often(count):
@@ -153,7 +150,13 @@ def swaps(_folder, _data):
     print("memory in MB, by twenties:", np.reshape(memory, (5, 20)).mean(axis=1).round())
 
 
-PARTS = {"one": one_class, "five": five_classes, "real": real_signals, "swaps": swaps}
+PARTS = {
+    "one": one_class,
+    "lora": partial(one_class, name="LoRa"),
+    "five": five_classes,
+    "real": real_signals,
+    "swaps": swaps,
+}
 
 
 def main():

@@ -58,7 +58,7 @@ def test_its_commands_work(name, tmp_path):
 
 
 def test_the_python_examples_work(tmp_path):
-    beacon = [ROOT / "examples/chirp_beacon.py", "beacon.cf32", "--seconds", "0.3", "--curved"]
+    beacon = [ROOT / "examples/chirp_beacon.py", "beacon.cf32", "--seconds", "0.3", "--strange"]
     subprocess.run([sys.executable, *beacon], cwd=tmp_path, check=True)
     outputs = [
         subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)

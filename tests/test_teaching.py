@@ -8,13 +8,14 @@ from gnuradio import blocks, gr, paralimr
 import captures
 import learning
 from paralimr import Surveyor, load_model
+from paralimr_cli.main import main
 from paralimr_training.datasets import open_dataset
 from paralimr_training.state.learning_state import LearningState, state_of, state_path
 from paralimr_training.teaching.clips import gather
 from paralimr_training.teaching.objections import objections
 from paralimr_training.teaching.sources import open_sources
 from paralimr_training.teaching.variations import varied_blocks
-from support import TINY_TRAINING, bpsk, fsk, in_noise, noise, tone, two_bursts
+from support import SHORT_LESSON, TINY_TRAINING, bpsk, fsk, in_noise, noise, tone, two_bursts
 
 QUICK = ("--set", "min_steps=40", "--set", "epochs=1", "--set", "exemplars=36")
 
@@ -108,6 +109,37 @@ def test_kinds_are_taught_at_once_and_a_bad_label_spoils_no_other(tmp_path, refu
         graph.connect(blocks.vector_source_c(samples), classifier, paralimr.gate(label), sink)
         graph.run()
         assert len(sink.data()) == pytest.approx(count, rel=0.02)
+
+
+def test_a_band_picks_the_weaker_signal_out_of_a_crowded_capture(tmp_path, command):
+    in_noise(bpsk(4000, 10, 0.2) + 0.3 * fsk(2000, 20, 2, -0.2)).tofile(tmp_path / "a.cf32")
+    options = ["--add", f"Pager={tmp_path}/a.cf32", "--rate", "100k", "--band", "-35k:-5k"]
+    said = command("learn", "live", *options, "--out", tmp_path / "m.pt")
+    assert "Pager is a kind of 2FSK" in said
+    assert load_model(tmp_path / "m.pt").card.kinds["Pager"].figures[
+        "symbol_rate"
+    ] == pytest.approx(5000, rel=0.002)
+
+
+def test_a_label_that_training_refuses_is_left_out_and_the_rest_trained_again(
+    tiny_run, chirps, tmp_path
+):
+    additions = [f"--add={label}={chirps}" for label in ("One", "Same")]
+    in_noise(fsk(3000, 40, 6, 0.1), level=0.02).tofile(tmp_path / "wide.cf32")
+    additions.append(f"--add=Wide={tmp_path}/wide.cf32")
+    with pytest.raises(SystemExit):
+        main(["learn", str(tiny_run / "model.pt"), *additions, "--out", str(tmp_path / "m.pt")])
+    taught = load_model(tmp_path / "m.pt").card.classes[4:]
+    assert "Wide" in taught
+    assert not {"One", "Same"} <= set(taught)
+
+
+def test_a_correction_carries_over_to_other_recordings(tmp_path, command):
+    captures.first_capture("Rotated", tmp_path, seconds=3)
+    assert captures.share_named("live", "Rotated", 2, label="BPSK") < 0.2
+    addition = f"BPSK={tmp_path}/Rotated.sigmf-meta"
+    command("learn", "live", "--add", addition, "--out", tmp_path / "m.pt", *SHORT_LESSON)
+    assert captures.share_named(tmp_path / "m.pt", "Rotated", 2, label="BPSK") > 0.8
 
 
 def test_objections_by_hand():

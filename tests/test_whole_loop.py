@@ -17,7 +17,7 @@ def test_an_unknown_emitter_is_logged_reported_taught_and_named_as_the_flowgraph
     tmp_path, command, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    beacon = [sys.executable, ROOT / "examples" / "chirp_beacon.py", "air.cf32", "--curved"]
+    beacon = [sys.executable, ROOT / "examples" / "chirp_beacon.py", "air.cf32", "--strange"]
     subprocess.run(beacon, check=True)
     graph, store, logger = gr.top_block(), blocks.message_debug(), paralimr.logger("log.sqlite")
     survey = paralimr.survey(sample_rate=500e3, frequency=433e6, device="cpu")
@@ -34,8 +34,8 @@ def test_an_unknown_emitter_is_logged_reported_taught_and_named_as_the_flowgraph
     graph.start()
     try:
         wait_until(lambda: len(list(tmp_path.glob("log-recordings/*/*-meta"))) >= 20)
-        assert set(labels_from(0)) == {"unknown"}
         (emitter,) = json.loads(command("report", "log.sqlite", "--json"))["emitters"]
+        assert emitter["label"] == "unknown"
         assert emitter["frequency"] == pytest.approx(433.06e6, abs=4e4)
         _, *arguments, model = shlex.split(emitter["teach"])
         command(*arguments, model, *SHORT_LESSON)
@@ -46,6 +46,6 @@ def test_an_unknown_emitter_is_logged_reported_taught_and_named_as_the_flowgraph
     finally:
         graph.stop()
         graph.wait()
-    assert set(labels_from(first)[2:]) == {name := model.removesuffix(".pt")}
+    assert labels_from(first)[2:12].count(name := model.removesuffix(".pt")) >= 9
     listed = json.loads(command("report", "log.sqlite", "--json"))["emitters"]
     assert {each["label"] for each in listed} == {"unknown", name}

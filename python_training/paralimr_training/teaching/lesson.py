@@ -83,6 +83,10 @@ def teach(
         if lesson and not faults:
             return replace(lesson, kinds=kinds, refusals=refusals)
         blamed = {label: why for label, why in reversed(faults) if label}
+        if lesson and blamed:  # it may be all that harms the others, so only the worst goes
+            scores = {score.label: score.after for score in lesson.scores}
+            worst = min(blamed, key=scores.__getitem__)
+            blamed = {worst: blamed[worst]}
         refusals += blamed.values() or [f"{', '.join(footage)} cannot be taught: {faults[0][1]}"]
         for label in list(blamed or footage):
             del footage[label]
