@@ -69,7 +69,9 @@ class Band(gr.sync_block):
             date = messages.time_to_pmt(BEGAN + position / RATE)
             self.add_item_tag(0, 0, pmt.intern("rx_time"), date)
         out = output_items[0][: self._stop - position]
-        out[:] = self._noise[self._rng.integers(len(self._noise) - len(out)) :][: len(out)]
+        # In order, since noise that repeated soon would truly be a signal.
+        out = out[: len(self._noise) - position % len(self._noise)]
+        out[:] = self._noise[position % len(self._noise) :][: len(out)]
         first, end = np.searchsorted(self._starts, [position - self._longest, position + len(out)])
         for at, burst in self._sent[first:end]:
             own = burst[max(0, position - at) : position + len(out) - at]

@@ -279,7 +279,8 @@ def test_emitters_are_parted_by_place_label_and_rate_and_keep_their_strays(tmp_p
 def test_a_station_too_weak_to_show_its_speech_each_time_is_one_emitter(tmp_path):
     bare = [heard(n, "CW", family="carrier", bandwidth=20) for n in range(60)]
     spoken = [heard(60 + n, "AM", family="analogue") for n in range(40)]
-    path = written(tmp_path / "l", [*bare, *spoken])
+    twice = [heard(100, "AM", start=0.05, duration=0.4, family="analogue")]
+    path = written(tmp_path / "l", [*bare, *spoken, *twice])
     assert [(e.label, e.count) for e in emitters_of(read_log(path, Choice()))] == [("AM", 100)]
 
 

@@ -86,6 +86,8 @@ JOINING_POWER_RATIO = 30.0
 """A track that is named as the one before it was goes on from it, if it is this near in power."""
 FRAGMENT_WIDTH_RATIO = 16.0
 """A track that falls silent inside one no more than this many times wider was a part of it."""
+GLIMPSE_FRAMES = 2
+"""A doubtful box that lasts no longer, and has much of its power from a signal inside, is false."""
 PART_PROBABILITY_MARGIN = 0.2
 """A detection inside a doubtful track is a part of it unless it is this much likelier."""
 WIDENING, NARROWING = 0.4, 0.15

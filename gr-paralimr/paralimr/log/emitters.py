@@ -45,8 +45,11 @@ def emitters_of(heard: Heard) -> list[Emitter]:
     if not len(rows := heard.rows):
         return []
     numbers, is_typical = emitter_numbers(heard)
-    counts = np.bincount(numbers)
-    order = _order_within(numbers, rows["time"])
+    sizes, order = np.bincount(numbers), _order_within(numbers, rows["time"])
+    stops = (rows["time"] + rows["duration"])[order]
+    last_heard = np.maximum.reduceat(stops, sizes.cumsum() - sizes)
+    order = order[~_is_doubled(numbers[order], rows["time"][order], stops)]
+    counts = np.bincount(numbers[order])
     firsts, starts = counts.cumsum() - counts, rows["time"][order]
     columns = {
         name: means(np.where(is_typical, rows[name], np.nan), numbers, len(counts))
@@ -54,14 +57,14 @@ def emitters_of(heard: Heard) -> list[Emitter]:
     } | {
         "count": counts,
         "first_heard": starts[firsts],
-        "last_heard": np.maximum.reduceat(starts + rows["duration"][order], firsts),
-        "seconds_on_air": np.bincount(numbers, rows["duration"]),
+        "last_heard": last_heard,
+        "seconds_on_air": np.add.reduceat(rows["duration"][order], firsts),
         "usual_interval": _usual_intervals(starts, numbers[order], firsts, counts),
     }
     sorts = np.empty(len(counts), int)
     sorts[numbers[is_typical]] = heard.sort_numbers[is_typical]
     found = []
-    for number, protocol in enumerate(_protocols(heard, numbers, counts)):
+    for number, protocol in enumerate(_protocols(heard, numbers, sizes)):
         sort, figures = heard.sorts[sorts[number]], _row_of(columns, number)
         saved = folder_of(sort.label, (figures["frequency"], figures["bandwidth"]), heard.saved)
         figures["frequency_offset"] = None
@@ -75,6 +78,11 @@ def _order_within(numbers: np.ndarray, values: np.ndarray) -> np.ndarray:
     """As `lexsort` gives, but sooner: small whole numbers are sorted by radix."""
     order = values.argsort()
     return order[numbers.astype(np.min_scalar_type(numbers.max()))[order].argsort(kind="stable")]
+
+
+def _is_doubled(numbers: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Which lie mostly within the one before, as weak speech does within its carrier's own row."""
+    return np.r_[False, (np.diff(numbers) == 0) & ((starts + stops)[1:] / 2 < stops[:-1])]
 
 
 def _row_of(columns: dict[str, np.ndarray], number: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from paralimr import thresholds
+from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.track import Track
 from paralimr.dsp.band import wrapped
 from paralimr.recognition.watch import Watch
@@ -46,6 +47,11 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
             return True  # the splash of a carrier's own start or end
         if not whole.is_sure or other.is_bare:
             continue
+        is_glimpse = track.on_samples <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
+        is_wider = track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * whole.band.width
+        is_as_loud = thresholds.TURN_POWER_RATIO * whole.power > track.power
+        if is_glimpse and is_round_it and is_wider and is_as_loud:
+            return True  # one box round several neighbours
         may_be_wider = (is_scrap and not watch.is_bare) or (label == finding.label and not is_line)
         if may_be_wider and whole.on_samples > track.on_samples:
             least = track.band.width / thresholds.SAME_TRACK_WIDTH_RATIO
