@@ -309,6 +309,7 @@ def test_channels_on_a_grid_are_one_emitter_each(seed, width, centre_in_widths):
     names = "time duration frequency bandwidth confidence symbol_rate deviation snr_db"
     rows = np.ones(300, [(name, "f8") for name in names.split()])
     rows["frequency"] = width * (centre_in_widths + channels + rng.uniform(-0.08, 0.08, 300))
+    rows["time"] = 10 * np.arange(300)
     rows["bandwidth"] = width * rng.uniform(0.8, 1.1, 300)
     found = emitters_of(Heard(rows, np.zeros(300, int), [Sort("FM", "", "", False)], [], []))
     assert [emitter.count for emitter in found] == 6 * [50]

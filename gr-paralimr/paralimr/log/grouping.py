@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.labels import ANALOGUE, CARRIER
+from paralimr.labels import ANALOGUE, CARRIER, UNKNOWN
 from paralimr.log.places import is_same_place, reach
 from paralimr.log.reading import Heard, Sort
 
@@ -128,7 +128,8 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
         each.confidence < thresholds.SURE_EMITTER_CONFIDENCE for each in (group, leader)
     )
     families = {group.sort.family, leader.sort.family}
-    if families == _SPEECH:
+    # With no class to say how it is measured, a clock's harmonic may be taken for its rate.
+    if families == _SPEECH or group.sort.label == leader.sort.label == UNKNOWN:
         may_join = True
     elif len(families) > 1 or not all(families):
         may_join = is_rare and is_unsure
