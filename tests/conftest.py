@@ -1,9 +1,12 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from paralimr import engines
 from paralimr_cli.main import main
 from scoring import keep_compiled
 from support import ROOT, TINY_TRAINING
@@ -73,3 +76,34 @@ def refusal(capsys):
         return lines[0]
 
     return run
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """The GPU's own code on CPU tensors: all but CUDA's streams, graphs and pinning."""
+    import torch
+
+    from paralimr.engines import cuda_engine
+
+    class Unrecorded:
+        def __init__(self, function, _argument, _counts):
+            self._function, self.stream = function, mock.Mock()
+
+        def __call__(self, rows):
+            return self._function(rows)
+
+    def on_cpu_tensors(graph, card, device, real=cuda_engine.CudaEngine):
+        engine = real(graph, card, "cpu")
+        engine.name = engine.name.replace("cpu", device)
+        return engine
+
+    stand_in = SimpleNamespace(**vars(torch))
+    stand_in.cuda = mock.MagicMock()
+    stand_in.empty = lambda *shape, pin_memory: torch.empty(*shape)
+    monkeypatch.setattr(engines, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(cuda_engine, "torch", stand_in)
+    monkeypatch.setattr(cuda_engine, "Recorded", Unrecorded)
+    monkeypatch.setattr(cuda_engine, "CudaEngine", on_cpu_tensors)
+    monkeypatch.setattr(cuda_engine, "BATCH_SAMPLES", 1 << 14)

@@ -47,7 +47,7 @@ def test_herding_by_snr_shares_the_budget_as_the_class_does():
     snrs = torch.tensor([0.0] * 60 + [2.0] * 30 + [4.0] * 30)
     examples = Examples(torch.randn(120, 2, 128), torch.zeros(120, dtype=torch.int64), snrs)
     network = Network(recipes.fast().architecture(128), 2)
-    chosen = choose_exemplars(network, examples, 20, by_snr=True)
+    chosen = choose_exemplars(network, examples, 20, herding="snr")
     assert chosen.snrs.unique(return_counts=True)[1].tolist() == [10, 5, 5]
 
 

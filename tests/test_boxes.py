@@ -10,7 +10,7 @@ from support import bpsk, in_noise, tone
 def found_in(samples, *boxes, start=0, before=()):
     """Each box is a probability, and a centre and a width in cycles a sample."""
     rows = np.array([(p, (centre + 0.5) * BINS, width * BINS) for p, centre, width in boxes])
-    seen = Analyser().analyse(samples[:FRAME])
+    (seen,) = Analyser().analyse(samples[None, :FRAME]).spectrograms()
     return detections_of(rows.reshape(-1, 3), seen, start, FRAME, list(before))
 
 

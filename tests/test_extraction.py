@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paralimr.detection.extraction import Blocks, channel_of, overlap_of
+from paralimr.detection.extraction import Blocks, channel_of, overlap_of, transforms
 from paralimr.detection.spectrograms import FRAME
 from paralimr.dsp.band import Band
 from support import tone
@@ -14,7 +14,7 @@ OVERLAP = overlap_of(FRAME)
 def cut_out(samples, band, first=0):
     """Of the three steps that lie inside `samples`, whose first is the stream's sample `first`."""
     steps = (
-        Blocks(samples[at : at + FRAME + 2 * OVERLAP], first + OVERLAP + at)
+        Blocks(transforms(samples[at : at + FRAME + 2 * OVERLAP], FRAME)[0], first + OVERLAP + at)
         for at in range(0, 3 * FRAME, FRAME)
     )
     return channel_of([step.around(band) for step in steps], band.centre, 2 * band.width)

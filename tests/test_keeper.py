@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from paralimr.detection.extraction import Blocks, overlap_of
+from paralimr.detection.extraction import Blocks, overlap_of, transforms
 from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.track import Track
 from paralimr.dsp.band import Band
@@ -15,7 +15,9 @@ CARRIER, SPEECH = (Track(Band.around(0.1, width), 0, 4 * FRAME, 1) for width in 
 def keeping(track, steps, keeper=None):
     keeper = keeper or Keeper()
     for start in FRAME * np.array(steps):
-        blocks = Blocks(SENT[start : start + FRAME + 2 * overlap_of(FRAME)], int(start))
+        blocks = Blocks(
+            transforms(SENT[start : start + FRAME + 2 * overlap_of(FRAME)], FRAME)[0], int(start)
+        )
         keeper.keep(blocks.around(track.band), track)
     return keeper
 

@@ -32,9 +32,16 @@ def test_distillation_softens_both_sides_and_ignores_new_classes():
     assert loss.item() == pytest.approx(0.75 * log(5) + 0.25 * log(5 / 4))
 
 
-def test_total():
-    total = losses.total_loss(torch.tensor(1.0), 2.0, 4.0, alpha=0.1, distillation_weight=0.5)
-    assert total.item() == pytest.approx(3.2)
+def test_near_misses_are_distilled_too_if_the_teacher_knows_them():
+    student = torch.tensor([[[0, 0, 99], [log(2), 0, 99]]])  # 1/5, 1/5, 2/5 and 1/5 of the old
+    teacher = torch.tensor([[[0, -99], [0, -99.0]]])
+    assert losses.distillation_loss(student, teacher, 1).item() == pytest.approx(log(12.5) / 2)
+    assert losses.distillation_loss(student, teacher[:, :1], 1).item() == pytest.approx(log(2))
+
+
+def test_features_are_measured_against_their_own_spread():
+    teacher = torch.tensor([[10.0], [-10.0]])
+    assert losses.feature_loss(teacher + 5, teacher).item() == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize(

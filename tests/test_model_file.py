@@ -4,8 +4,6 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from unittest import mock
 
 import numpy as np
 import onnx
@@ -15,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreign_models import LeavesATrace, WhichIsLouder
-from paralimr import ParalimrError, Recognizer, engines, load_model
-from paralimr.engines import cuda_engine, open_engine
+from paralimr import ParalimrError, Recognizer, load_model
+from paralimr.engines import open_engine
 from paralimr.engines.torch_graph import TorchGraph
 from paralimr.engines.torchscript_engine import load_module
 from paralimr.model_card import ModelCard
@@ -170,25 +168,6 @@ def altered_model(tmp_path):
         archive.writestr(f"{folder}/{CARD_ENTRY}", model.card.to_json())
         archive.writestr(f"{folder}/{GRAPH_ENTRY}", model.graph)
     return path, trace
-
-
-@pytest.fixture
-def pretend_gpu(monkeypatch):
-    """The GPU engine's own code on CPU tensors: only CUDA's streams and graphs are stood in for."""
-
-    class Lane(cuda_engine._Lane):
-        def __init__(self, module, card, _device):
-            self._module, self._input = module, torch.empty(64)
-
-        def start(self, windows):
-            self._output, self._stream = self._module(windows), mock.Mock()
-
-    monkeypatch.setattr(engines, "has_nvidia_driver", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device", lambda _: nullcontext())
-    monkeypatch.setattr(cuda_engine, "_Lane", Lane)
-    monkeypatch.setattr(cuda_engine, "TorchGraph", lambda g, _, kind: TorchGraph(g, "cpu", kind))
 
 
 @pytest.mark.parametrize(("device", "name"), [("auto", "torch cuda:0"), ("cpu", "openvino")])

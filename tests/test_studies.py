@@ -11,6 +11,7 @@ from paralimr_training.reports import write_report
 from paralimr_training.reports.figures import accuracy_curves
 from paralimr_training.reports.results import Entry, Results
 from paralimr_training.runs import run
+from paralimr_training.state.learning_state import LearningState
 from paralimr_training.studies.published import table_3
 
 TINY = ["--quick", "--per-class", 10, "--epochs", 1, "--min-snr", 14, "--device", "cpu"]
@@ -91,6 +92,22 @@ def test_a_borrowed_stage_changes_no_result(replica, tmp_path, command):
     assert (
         report_of(shared)["entries"][1]["confusion"] == report_of(alone)["entries"][0]["confusion"]
     )
+
+
+def test_runs_at_once_train_in_other_processes_and_keep_their_own_exemplars(
+    replica, tmp_path, command, trained_stages
+):
+    options = ["study", "memory", "--data", replica, *TINY, *FOUR_CLASSES, "--method=icarl"]
+    command(*options, "--jobs", 2, "--out", tmp_path)
+    assert not trained_stages
+    kept = {}
+    for record in tmp_path.glob("runs/*/run.json"):
+        settings = json.loads(record.read_bytes())
+        state = LearningState.load(record.with_name("stage-1") / "model.state.safetensors")
+        if len(settings["stages"]) == 2:
+            kept[settings["recipe"]["exemplars"]] = len(state.memory.labels), state.weights_digest
+    assert [kept[size][0] for size in (0, 5, 20)] == [0, 10, 40]
+    assert len({digest for _, digest in kept.values()}) == 1
 
 
 def test_ablation_stands_beside_table_3(replica, tmp_path, command):

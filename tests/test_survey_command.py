@@ -106,6 +106,8 @@ def test_the_toolkit_trains_a_detector_that_the_runtime_runs_and_resumes(tmp_pat
     options = ["--out", tmp_path, "--frames", 40, "--epochs", 2, "--device", "cpu"]
     command("detector", *options)
     made = (tmp_path / "detector.onnx").read_bytes()
-    assert len(Detector(open_detector(tmp_path / "detector.onnx")).detect(two_bursts(), 0)) == 3
+    assert (
+        len(Detector(open_detector(tmp_path / "detector.onnx")).detect(*[two_bursts()] * 2, 0)) == 3
+    )
     command("detector", *options)
     assert (tmp_path / "detector.onnx").read_bytes() == made

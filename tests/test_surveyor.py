@@ -193,3 +193,15 @@ def test_the_copy_that_clipping_makes_of_a_signal_is_no_row():
     surveyor = Surveyor(device="cpu")
     rows = [row for row in surveyor.push(samples) + surveyor.flush() if row.state == "closed"]
     assert [(round(sum(row.band) / 2, 2), row.clipped) for row in rows] == [(0.13, True)]
+
+
+@pytest.mark.parametrize("rate", [1e6, 1e7])
+def test_a_gpus_front_end_finds_the_same_in_any_chunks(pretend_gpu, rate):
+    samples = np.concatenate([np.zeros(70_000, np.complex64), BAND])
+    expected = closed(samples, sample_rate=rate)
+    for chunk in (100_000, 1 << 30):
+        found = closed(samples, chunk=chunk, sample_rate=rate, device="cuda")
+        assert [row.label for row in found] == [row.label for row in expected]
+        for key, tolerance in (("sample_start", 100), ("frequency_offset", rate / 1000)):
+            places = [[getattr(row, key) for row in each] for each in (found, expected)]
+            assert places[0] == pytest.approx(places[1], abs=tolerance)

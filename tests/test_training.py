@@ -17,6 +17,7 @@ from paralimr_training.datasets import open_dataset
 from paralimr_training.datasets.dataset import TRAIN
 from paralimr_training.datasets.examples import Examples
 from paralimr_training.method import losses
+from paralimr_training.method.batches import BatchMaker
 from paralimr_training.method.objective import Objective
 from paralimr_training.method.pool import Pool
 from paralimr_training.network.paralimr_network import Network
@@ -66,13 +67,17 @@ def test_no_test_window_or_discarded_old_window_reaches_training(replica, tmp_pa
         exemplars = kept
 
 
+def loss_of(network, batches, rows, alpha):
+    return Objective(network, batches)(batches.made(rows), torch.tensor(alpha))
+
+
 def test_the_objective_adds_up_the_three_losses():
     recipe = replace(recipes.paper(), blocks=1, substitution="none", mixed_precision=False)
     teacher, network = (Network(recipe.architecture(128), count).eval() for count in (2, 3))
     windows, labels = torch.randn(3, 2, 128), torch.arange(3)
     examples = Examples(windows, labels, torch.zeros(3))
     pool = Pool(examples, Examples.empty(128), 3, torch.device("cpu"))
-    loss = Objective(network, teacher, pool, "ABC", recipe)(labels, torch.tensor(0.25))
+    loss = loss_of(network, BatchMaker(pool, "ABC", recipe, teacher), labels, 0.25)
     logits, decoded = network(windows), network.decoder(network.encoder(windows)[1])
     references = windows / windows.abs().amax(dim=(1, 2), keepdim=True)
     expected = torch.nn.functional.cross_entropy(logits, labels)
@@ -171,7 +176,7 @@ def test_lwf_leaves_the_old_classes_to_distillation():
     teacher, network = (Network(recipe.architecture(128), count).eval() for count in (2, 4))
     new = Examples(torch.randn(2, 2, 128), torch.tensor([2, 3]), torch.zeros(2))
     pool = Pool(new, Examples.empty(128), 4, torch.device("cpu"))
-    loss = Objective(network, teacher, pool, "ABCD", recipe)(torch.arange(2), torch.tensor(0.0))
+    loss = loss_of(network, BatchMaker(pool, "ABCD", recipe, teacher), torch.arange(2), 0.0)
     logits = network(new.windows)
     expected = torch.nn.functional.cross_entropy(logits[:, 2:], torch.arange(2))
     expected += 0.5 * losses.distillation_loss(logits, teacher(new.windows), 2)

@@ -5,6 +5,10 @@ class ParalimrError(Exception):
     """A fault that the user can mend. Its message is one line and names the cause."""
 
 
+class MissingLibrary(ParalimrError):
+    """A fault of the installation, and not of the user's file."""
+
+
 def first_line(error: BaseException) -> str:
     """A library's exception, cut down to fit inside a one-line message."""
     lines = str(error).strip().splitlines()

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from paralimr.engines import ReopeningEngine
+from paralimr.engines import Placement, ReopeningEngine
 from paralimr.errors import ParalimrError
 from paralimr.model_file import Model, load_model
 from paralimr.stream import Clock, Settings
@@ -24,14 +24,14 @@ class Listener(ABC, Generic[Result]):
         model: str | os.PathLike[str] | Model,
         sample_rate: float,
         frequency: float | None,
-        device: str,
-        engine: str,
+        placement: Placement,
     ) -> None:
         self._clock = Clock(checked_rate(sample_rate), checked_frequency(frequency))
         self.position = 0
         """The number of the next sample to be pushed."""
         self.model = model if isinstance(model, Model) else load_model(model)
-        self.engine = ReopeningEngine(self.model, device, engine)
+        self.engine = ReopeningEngine(self.model, placement)
+        self._threads = placement.threads
         self._engines = [self.engine]
 
     @property
@@ -116,7 +116,8 @@ class Listener(ABC, Generic[Result]):
     def _detector(self) -> ReopeningEngine:
         from paralimr.detection.detector import open_detector  # SciPy is slow to import
 
-        self._engines.append(open_detector())
+        device = str(self.engine.device or "cpu")  # so that the samples cross to a GPU only once
+        self._engines.append(open_detector(placement=Placement(device, threads=self._threads)))
         return self._engines[-1]
 
     @cached_property

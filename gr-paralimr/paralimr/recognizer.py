@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paralimr.engines import Placement
 from paralimr.errors import ParalimrError
 from paralimr.listener import Listener
 from paralimr.measurement.units import at_rate
@@ -40,6 +41,7 @@ class Recognizer(Listener[Verdict]):
         details: whether each verdict on a signal comes with its `Details`.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript".
+        threads: how many the networks get on the CPU, or 0 for one on each core.
     """
 
     def __init__(
@@ -55,10 +57,11 @@ class Recognizer(Listener[Verdict]):
         details: bool = False,
         device: str = "auto",
         engine: str = "auto",
+        threads: int = 0,
     ) -> None:
         if emit not in ("change", "every"):
             raise ParalimrError(f'emit must be "change" or "every", not {emit!r}')
-        super().__init__(model, sample_rate, frequency, device, engine)
+        super().__init__(model, sample_rate, frequency, Placement(device, engine, threads))
         self._changes_only = emit == "change"
         self.tuning = self.model.card.tuning if tune is None else bool(tune)
         self._band, self._is_real = _checked_band(band, self.tuning), is_real

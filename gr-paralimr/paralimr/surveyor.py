@@ -8,6 +8,7 @@ import numpy as np
 
 from paralimr.coverage import LISTENING, OVERLOADED, Coverage
 from paralimr.dsp.band import Band
+from paralimr.engines import Placement
 from paralimr.kinds import as_kind
 from paralimr.listener import Listener
 from paralimr.measurement.protocols import protocol_of, protocol_table
@@ -37,7 +38,7 @@ class Surveyor(Listener[Transmission]):
         on_burst: called with each transmission's own tuned samples.
         on_coverage: called with each stretch that is surveyed or skipped, if the rate is known.
         details: whether each transmission comes with its `Details`.
-        device, engine: for the classifier, as `Recognizer` takes them.
+        device, engine, threads: as `Recognizer` takes them.
     """
 
     def __init__(
@@ -54,11 +55,12 @@ class Surveyor(Listener[Transmission]):
         details: bool = False,
         device: str = "auto",
         engine: str = "auto",
+        threads: int = 0,
     ) -> None:
         from paralimr.survey import Setup  # SciPy is slow to import
 
         self._bands, self._is_real = list(map(checked_band, bands)), is_real
-        super().__init__(model, sample_rate, frequency, device, engine)
+        super().__init__(model, sample_rate, frequency, Placement(device, engine, threads))
         self._setup = Setup(
             card=self.model.card,
             classifier=self.engine,

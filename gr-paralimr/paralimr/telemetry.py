@@ -5,11 +5,19 @@ import os
 import sys
 from typing import Any
 
+from paralimr.errors import MissingLibrary, cause_line
+
 
 def import_openvino() -> Any:
     # OpenVINO sends an event on import unless this package cannot be imported.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    return importlib.import_module("openvino")
+    try:
+        return importlib.import_module("openvino")
+    except (ImportError, OSError) as error:
+        raise MissingLibrary(
+            f"OpenVINO, the CPU's engine, cannot be imported: {cause_line(error)}; "
+            "try pip install --upgrade openvino"
+        ) from error
 
 
 def import_onnxruntime() -> Any:

@@ -35,6 +35,9 @@ QUICK_PER_CLASS, QUICK_EPOCHS, QUICK_EXEMPLARS = 40, 6, 20
     metavar="N",
     help="Add iCaRL with the paper's settings, its schedule scaled to N epochs.",
 )
+@click.option(
+    "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Train N runs at once."
+)
 @options.stages
 @options.order
 @options.min_snr
@@ -52,6 +55,7 @@ def study(
     recipe_name: str,
     methods: tuple[str, ...],
     baseline_epochs: int | None,
+    jobs: int,
     stages: list[int] | None,
     order: str | None,
     min_snr: float | None,
@@ -87,6 +91,7 @@ def study(
         min_snr=min_snr,
         per_class=per_class,
         device=device,
+        jobs=jobs,
         is_quick=quick,
     ).conduct(
         designs.TITLES[name],

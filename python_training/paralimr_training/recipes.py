@@ -33,6 +33,8 @@ class Recipe:
     """Shift three windows in four round by a random number of samples."""
     renoising: bool
     """Make each window anew from a cleaner one of its class, with as much noise as it had."""
+    near_miss_share: float
+    """This share of the windows is made almost of its class, and must be told from the rest."""
     balance: float
     """0 draws windows evenly and 1 classes evenly; above 0, logits are adjusted for the rest."""
     low_snr_emphasis: float
@@ -63,6 +65,8 @@ class Recipe:
     herding: Literal["class", "snr"]
     distillation_weight: float
     temperature: float
+    feature_distillation_weight: float
+    """Holds the encoder's features near the teacher's."""
     # Segment substitution
     substitution: Literal["none", "discrete", "continuous"]
     substitution_ratio: float
@@ -113,14 +117,16 @@ class Recipe:
 LATER_ONLY = (
     *("head", "joint", "later_learning_rate", "later_weight_decay", "encoder_rate"),
     *("freeze_statistics", "prime_head", "distillation_weight", "temperature"),
+    *("feature_distillation_weight", "exemplars", "herding"),
 )
-"""Recipes that differ only in these train the same first stage."""
+"""Recipes that differ only in these train the same network in their first stage."""
 _RANGES: dict[str, tuple[float, float]] = {
     "memory_gigabytes": (1e-6, 1e4),
     "blocks": (1, 32),
     "validation_share": (0.01, 0.4),
     "test_share": (0.01, 0.5),
     "balance": (0, 1),
+    "near_miss_share": (0, 0.9),
     "epochs": (1, 100_000),
     "batch_size": (2, 65_536),
     "temperature": (0.01, 100),
@@ -142,6 +148,7 @@ def paper() -> Recipe:
         symmetries=False,
         rolling=False,
         renoising=False,
+        near_miss_share=0.0,
         balance=0.0,
         low_snr_emphasis=0.0,
         optimizer="sgd",
@@ -162,6 +169,7 @@ def paper() -> Recipe:
         herding="class",
         distillation_weight=0.5,
         temperature=2.0,
+        feature_distillation_weight=0.0,
         substitution="discrete",
         substitution_ratio=1 / 64,
         substitution_share=1.0,
@@ -236,9 +244,10 @@ RECIPES = {"fast": fast, "learn": learn, "live": live, "paper": paper}
 
 
 _ALONE = {"substitution": "none", "reconstruction": "none"}
+_UNAIDED = {**_ALONE, "exemplars": 0, "feature_distillation_weight": 0.0}
 METHODS: dict[str, dict[str, Any]] = {
-    "finetune": {**_ALONE, "exemplars": 0, "distillation_weight": 0.0},
-    "lwf": {**_ALONE, "exemplars": 0},
+    "finetune": {**_UNAIDED, "distillation_weight": 0.0},
+    "lwf": _UNAIDED,
     "icarl": _ALONE,
     "ss": {"reconstruction": "none"},
     "pr": {"substitution": "none"},

@@ -1,9 +1,13 @@
 """Telling cheaply that a frame holds nothing new, so that the detector can pass over it."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.detection.spectrograms import FRAME, SIZES, averaged, periodograms
+from paralimr.detection.arrays import HOST, Array, Arrays
+from paralimr.detection.periodograms import Periodograms, averaged
+from paralimr.detection.spectrograms import FRAME, SIZES
 
 PARTS, POOLED_BINS = 8, 16
 
@@ -11,23 +15,32 @@ PARTS, POOLED_BINS = 8, 16
 class ChangeTest:
     """Takes a stream's frames in order, and sets each against the last that was not passed over."""
 
-    def __init__(self, zoom: int = 1) -> None:
-        self._size, self._scratch = zoom * SIZES[1], np.empty(zoom * FRAME, np.complex64)
+    def __init__(self, zoom: int = 1, arrays: Arrays = HOST) -> None:
+        self._arrays, self._periodograms = arrays, Periodograms(zoom * SIZES[1], arrays)
+        self._scratch = arrays.empty((1, zoom * FRAME), arrays.xp.complex64)
         self._spectrum: np.ndarray | None = None
         """Of that frame, if nothing came or went within it."""
         self._peak_power = 0.0
         self._passed = self._changes = self._frames_to_ignore = 0
 
+    def summaries(self, frames: Array) -> tuple[Array, Array]:
+        """Of whole frames: the spectrum of each part, and the power of the loudest moment."""
+        arrays, xp = self._arrays, self._arrays.xp
+        if len(frames) != len(self._scratch):
+            self._scratch = arrays.empty(frames.shape, xp.complex64)
+        parts = averaged(self._periodograms(frames, self._scratch), PARTS, arrays)
+        brief = frames.view(xp.float32).reshape(len(frames), -1, 2 * SIZES[2])
+        return parts, xp.amax(xp.einsum("nij,nij->ni", brief, brief), axis=1)
+
     @np.errstate(all="ignore")  # a comparison with what overflowed is false, as it should be
-    def is_unchanged(self, samples: np.ndarray) -> bool:
+    def is_unchanged(self, summary: Callable[[], Sequence[np.ndarray]] | None) -> bool:
+        """Of the next frame, whose `summary` is made only if needed. A short one has none."""
         self._frames_to_ignore -= 1
-        if len(samples) < len(self._scratch) or self._frames_to_ignore > 0:
+        if summary is None or self._frames_to_ignore > 0:
             self._spectrum = None
             return False
-        powers = periodograms(samples, self._size, self._scratch)
-        parts = averaged(powers, PARTS)
-        spectrum, brief = averaged(parts, 1)[0], samples.view(np.float32).reshape(-1, 2 * SIZES[2])
-        peak_power, old = float(np.einsum("ij,ij->i", brief, brief).max()), self._spectrum
+        parts, peak = summary()
+        spectrum, peak_power, old = np.einsum("pf->f", parts) / PARTS, float(peak), self._spectrum
         if old is not None and self._passed < thresholds.MAX_PASSED_FRAMES:
             is_same = peak_power < thresholds.CHANGED_PEAK_RATIO * self._peak_power
             if (

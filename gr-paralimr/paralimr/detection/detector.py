@@ -6,48 +6,49 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection import tiles
+from paralimr.detection.arrays import HOST, Array, Arrays, Tensors
 from paralimr.detection.boxes import Detection, box_of, boxes_in, detections_of
-from paralimr.detection.change import ChangeTest
 from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_STRIDES, OUTPUTS
-from paralimr.detection.spectrograms import FEATURES, FRAME, Analyser, Spectrograms
+from paralimr.detection.spectrograms import FEATURES, FRAME, Spectrograms
+from paralimr.detection.viewing import Viewer
 from paralimr.dsp.band import Band
-from paralimr.engines import Engine, ReopeningEngine, open_graph
+from paralimr.engines import ON_CPU, Engine, Placement, ReopeningEngine, open_graph
 from paralimr.model_file import BUNDLED_FOLDER
 
 DETECTOR_PATH = BUNDLED_FOLDER / "detector.onnx"
 
 
-def open_detector(path: Path = DETECTOR_PATH) -> ReopeningEngine:
-    return open_graph(path, FEATURES, len(CELL_STRIDES) * len(OUTPUTS))
+def open_detector(path: Path = DETECTOR_PATH, placement: Placement = ON_CPU) -> ReopeningEngine:
+    return open_graph(path, FEATURES, len(CELL_STRIDES) * len(OUTPUTS), placement)
 
 
 class Detector:
     """Takes a stream's steps in order. A step is a frame, or `zoom` frames."""
 
     def __init__(self, engine: Engine, zoom: int = 1) -> None:
-        self._whole, self._zoom = _WholeBand(engine, 1), zoom
-        self._zoomed = _Tiles(engine, zoom) if zoom > 1 else None
+        self.arrays = HOST if engine.device is None else Tensors(engine.device)
+        self._whole, self._zoom = _WholeBand(engine, 1, self.arrays), zoom
+        self._zoomed = _Tiles(engine, zoom, self.arrays) if zoom > 1 else None
         self.step = zoom * FRAME
 
-    def detect(self, samples: np.ndarray, start: int) -> list[list[list[Detection]]]:
+    def detect(self, samples: np.ndarray, placed: Array, start: int) -> list[list[list[Detection]]]:
         """For each step of finite `samples`, of which the last may be short: those of each of its
-        frames, and then those of the closer pass."""
-        found = self._whole.detect(samples, start)
+        frames, and then those of the closer pass. `placed` is the same samples, in its `arrays`."""
+        found = self._whole.detect(samples, placed, start)
         if self._zoomed is None:
             return [[frame] for frame in found]
         return [
             _merged(found[number * self._zoom :][: self._zoom], narrow)
-            for number, narrow in enumerate(self._zoomed.detect(samples, start))
+            for number, narrow in enumerate(self._zoomed.detect(samples, placed, start))
         ]
 
 
 class _Pass:
     """The network over frames of one length."""
 
-    def __init__(self, engine: Engine, zoom: int) -> None:
-        self._engine, self._length = engine, zoom * FRAME
-        self._analyser, self._change = Analyser(zoom), ChangeTest(zoom)
+    def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
+        self._viewer, self._length = Viewer(engine, zoom, arrays), zoom * FRAME
         self._last: list[Detection] = []
 
     def _read(
@@ -55,19 +56,10 @@ class _Pass:
     ) -> list[Detection]:
         raise NotImplementedError
 
-    def detect(self, samples: np.ndarray, start: int) -> list[list[Detection]]:
+    def detect(self, samples: np.ndarray, placed: Array, start: int) -> list[list[Detection]]:
         frames = [samples[at : at + self._length] for at in range(0, len(samples), self._length)]
-        analysed: list[tuple[bool, Spectrograms | None]] = []
-
-        def planes_of(frame: np.ndarray) -> np.ndarray:
-            is_same = self._change.is_unchanged(frame)
-            seen = None if is_same else self._analyser.analyse(frame)
-            analysed.append((is_same, seen))
-            rows = np.array(tiles.tiles_of(seen.features) if seen else [], np.float32)
-            return rows.reshape(-1, FEATURES // 2, 2).transpose(0, 2, 1)
-
-        found, outputs = [], self._engine.logits_of_each(map(planes_of, frames))
-        for frame, (is_same, seen), output in zip(frames, analysed, outputs, strict=True):
+        found = []
+        for frame, (is_same, seen, output) in zip(frames, self._viewer.views(placed), strict=True):
             if is_same:
                 self._last = [
                     each._replace(bursts=[(start, start + len(frame))], frame_start=start)
@@ -83,8 +75,8 @@ class _Pass:
 
 
 class _WholeBand(_Pass):
-    def __init__(self, engine: Engine, zoom: int) -> None:
-        super().__init__(engine, zoom)
+    def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
+        super().__init__(engine, zoom, arrays)
         self._floor = FloorTest()
 
     def _read(
@@ -102,8 +94,8 @@ class _WholeBand(_Pass):
 class _Tiles(_Pass):
     """The same network, on overlapping tiles of a finer spectrum, for narrow signals alone."""
 
-    def __init__(self, engine: Engine, zoom: int) -> None:
-        super().__init__(engine, zoom)
+    def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
+        super().__init__(engine, zoom, arrays)
         self._bins, self._firsts = zoom * BINS, tiles.first_bins(zoom)
 
     def _read(

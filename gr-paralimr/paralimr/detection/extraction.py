@@ -9,10 +9,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from paralimr import thresholds
+from paralimr.detection.arrays import HOST, Array, Arrays
 from paralimr.dsp.band import Band
 from paralimr.dsp.spectrum import tone
 
@@ -71,14 +71,18 @@ class Channel(NamedTuple):
         )
 
 
-class Blocks:
-    """The transforms of one step, from its samples and the overlap on each side."""
+def transforms(padded: Array, step: int, arrays: Arrays = HOST) -> Array:
+    """As [step, block, bin], from whole steps and the overlap on each side of them."""
+    hop = step // BLOCKS_PER_STEP
+    rows = arrays.windows(padded, size := 10 * hop // TENTHS_KEPT, hop)
+    return arrays.fft(rows, may_overwrite=False).reshape(-1, BLOCKS_PER_STEP, size)
 
-    def __init__(self, padded: np.ndarray, start: int) -> None:
-        self._start = start
-        self._size = 10 * len(padded) // (BLOCKS_PER_STEP * TENTHS_KEPT + 2)
-        rows = sliding_window_view(padded, self._size)[:: self._size * TENTHS_KEPT // 10]
-        self._bins = fft.fft(rows)
+
+class Blocks:
+    """The `transforms` of one step."""
+
+    def __init__(self, bins: np.ndarray, start: int) -> None:
+        self._bins, self._start, self._size = bins, start, bins.shape[1]
 
     def around(self, band: Band, width: float = 0) -> Slice:
         """With some to spare, since the track's band may yet grow, and at least `width`."""

@@ -1,24 +1,21 @@
 """From pushed samples to steps of the stream, each with the tracks that were heard in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from paralimr import thresholds
+from paralimr.detection.arrays import HOST
 from paralimr.detection.boxes import Detection
 from paralimr.detection.detector import Detector
-from paralimr.detection.extraction import Blocks, overlap_of
-from paralimr.detection.spectrograms import FRAME
+from paralimr.detection.extraction import Blocks, overlap_of, transforms
 from paralimr.detection.track import Track
 from paralimr.detection.tracker import Tracker
 from paralimr.dsp.band import Band
 from paralimr.engines import Engine
 from paralimr.measurement.clipping import is_clipped
-
-BATCH_SAMPLES = 8 * FRAME
-"""The detector gets this many at once, where a caller has pushed them."""
 
 
 @dataclass
@@ -28,15 +25,14 @@ class Step:
     start: int
     stop: int
     heard: list[tuple[Track, Detection]]
-    padded: np.ndarray
-    """Its samples, with the overlap on each side that extraction needs."""
+    transform: Callable[[], np.ndarray]
     samples: np.ndarray
     not_finite: np.ndarray
     """Which of them were NaN or infinite, and are now zero."""
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks(self.padded, self.start)
+        return Blocks(self.transform(), self.start)
 
 
 class Scanner:
@@ -48,7 +44,8 @@ class Scanner:
         self._limits, self._detector = limits, Detector(engine, zoom)
         self._step, self._overlap = self._detector.step, overlap_of(self._detector.step)
         self.tracker = Tracker(sample_rate, self._step)
-        self._buffer = np.zeros(max(BATCH_SAMPLES, self._step) + 2 * self._overlap, np.complex64)
+        batch = max(self._detector.arrays.batch_samples, self._step)
+        self._buffer = np.zeros(batch + 2 * self._overlap, np.complex64)
         self._not_finite = np.zeros(len(self._buffer), bool)
         self._held = 0
         self.position = start
@@ -98,7 +95,16 @@ class Scanner:
         samples, not_finite = (
             each[self._overlap :][:count] for each in (self._buffer, self._not_finite)
         )
-        steps = self._detector.detect(samples, self.position)
+        arrays, reach = self._detector.arrays, self._step + 2 * self._overlap
+        placed = arrays.put(self._buffer[: (count - 1) // self._step * self._step + reach])
+        steps = self._detector.detect(samples, placed[self._overlap :][:count], self.position)
+        all_transforms = cache(lambda: arrays.fetched([transforms(placed, self._step, arrays)])[0])
+
+        def transform(at: int) -> np.ndarray:
+            if arrays is HOST:  # there, only the steps that some track wants are worth it
+                return transforms(placed[at : at + reach], self._step)[0]
+            return all_transforms()[at // self._step]
+
         for at, frames in zip(range(0, count, self._step), steps, strict=True):
             heard = []
             for detections in frames:
@@ -109,8 +115,9 @@ class Scanner:
             if any(not track.was_clipped for track, _ in heard) and is_clipped(samples[own]):
                 for track, _ in heard:
                     track.was_clipped = True
-            padded = self._buffer[at : at + self._step + 2 * self._overlap]
-            yield Step(start, self.position, heard, padded, samples[own], not_finite[own])
+            yield Step(
+                start, self.position, heard, partial(transform, at), samples[own], not_finite[own]
+            )
         for each in (self._buffer, self._not_finite):
             each[: self._overlap + self._held - count] = each[count : self._overlap + self._held]
         self._held -= count

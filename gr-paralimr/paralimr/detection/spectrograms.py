@@ -1,16 +1,16 @@
-"""What the detector sees of one frame of samples: summaries of three spectrograms.
+"""What the detector sees of a frame of samples: summaries of three spectrograms.
 
 Each resolution becomes a few curves over frequency. Most are powers, in bels over the noise floor:
 the frame's mean, its parts in order of time, the mean of the frames before it, and its mirror
 image. The toolkit trains the detector on the output of this same code.
 """
 
-import math
-from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import fft
+
+from paralimr.detection.arrays import HOST, Array, Arrays
+from paralimr.detection.periodograms import Periodograms, averaged
 
 FRAME = 1 << 15
 """Samples that are judged together."""
@@ -24,122 +24,129 @@ MEMORY_FRAMES = 7
 FLOOR_QUANTILE = 0.3
 """Of the middle spectrum. It only has to be a steady reference: the detector finds the floor."""
 LOWEST_BELS, HIGHEST_BELS = -4.0, 8.0
+TINY = float(np.finfo(np.float32).tiny)
+ROUNDING = 1e-12
+"""Of the peak's power. Rounding alone leaves this much of a constant."""
 
 
 class Spectrograms(NamedTuple):
-    """Of one frame, with the lowest frequency first."""
+    """Of one frame, on the host, with the lowest frequency first."""
 
     powers: list[np.ndarray]
-    """[time, frequency] for each size, scaled so that white noise is as high in all."""
-    features: list[np.ndarray]
-    """[channel, frequency] for each size."""
+    """[time, frequency] for each size."""
     scale: float
     """What turns `powers` into the stream's own."""
 
 
-@cache
-def _taper(size: int) -> np.ndarray:
-    """Blackman's side lobes are 58 dB down. The alternating sign puts zero in the middle."""
-    window = np.blackman(size + 1)[:-1] * (-1) ** np.arange(size)
-    return np.repeat(window / np.sqrt(np.sum(window**2)), 2).astype(np.float32)
+class Analysis(NamedTuple):
+    """Of several frames, which are the first axis of each array."""
 
+    powers: list[Array]
+    features: list[Array]
+    """[frame, channel, frequency] for each size."""
+    scales: Array
+    """0 for a frame whose samples are all the same."""
 
-@cache
-def _nearness_to_centre(size: int) -> np.ndarray:
-    return np.exp(-np.abs(np.arange(size) - size // 2) / 3).astype(np.float32)
+    def spectrograms(self, arrays: Arrays = HOST) -> list[Spectrograms | None]:
+        scales, *powers = arrays.fetched([self.scales, *self.powers])
+        return [
+            Spectrograms(own, scale) if scale else None
+            for scale, *own in zip(scales.tolist(), *powers, strict=True)
+        ]
 
 
 class Analyser:
     """Takes a stream's frames in order. With `zoom`, frames and sizes are that many times more."""
 
-    def __init__(self, zoom: int = 1) -> None:
-        self._sizes = [zoom * size for size in SIZES]
-        # Fresh arrays of this size would cost page faults at every frame.
-        self._frame, self._scratch = np.zeros((2, zoom * FRAME), np.complex64)
-        self._memory = [np.zeros((MEMORY_FRAMES, size), np.float32) for size in self._sizes]
-        self._memory_scales = np.zeros(MEMORY_FRAMES)
-        self._count = 0
+    def __init__(self, zoom: int = 1, arrays: Arrays = HOST) -> None:
+        self._arrays, self._length, sizes = arrays, zoom * FRAME, [zoom * size for size in SIZES]
+        self._periodograms = [Periodograms(size, arrays) for size in sizes]
+        self._nearness_to_centre = [
+            arrays.put(np.exp(-np.abs(np.arange(size) - size // 2) / 3).astype(np.float32))
+            for size in sizes
+        ]
+        self._memory = [arrays.put(np.zeros((MEMORY_FRAMES, size), np.float32)) for size in sizes]
+        self._memory_scales = arrays.put(np.zeros(MEMORY_FRAMES))
+        self._make_room(1)
 
-    def analyse(self, samples: np.ndarray) -> Spectrograms | None:
-        """Of finite samples, which may be fewer than a frame. None if they are all the same."""
-        parts = samples.view(np.float32)
-        peak = max(float(parts.max()), -float(parts.min()))
-        if peak < np.finfo(np.float32).tiny:
-            return None
-        scaled, self._frame[len(samples) :] = self._frame[: len(samples)], 0
-        np.multiply(parts, np.float32(1 / peak), out=scaled.view(np.float32))
-        dc = scaled.sum() / np.float32(len(scaled))
-        scaled -= dc
-        powers = [periodograms(self._frame, size, self._scratch) for size in self._sizes]
-        stretches = [averaged(power, count) for power, count in zip(powers, PARTS, strict=True)]
-        means = [averaged(stretch, 1)[0] for stretch in stretches]
-        rank, highest = int(FLOOR_QUANTILE * len(means[1])), float(means[1].max())
-        if highest < 1e-12:  # rounding alone leaves this much of a constant
-            return None
-        floor = max(float(np.partition(means[1], rank)[rank]), 10**-HIGHEST_BELS * highest)
-        dc_bels = math.log10(1 + abs(dc) ** 2 * self._sizes[0] / floor)
-        remembered = min(self._count, MEMORY_FRAMES)
-        gains = (self._memory_scales[:remembered] / peak**2).clip(max=1e20).astype(np.float32)
-        features = []
+    def _make_room(self, count: int) -> None:
+        arrays = self._arrays
+        self._padded, self._scratch = arrays.empty((2, count, self._length), arrays.xp.complex64)
+        self._earlier = arrays.put(np.arange(count)[:, None] + np.arange(MEMORY_FRAMES))
+        """For each frame, where those before it are, once the memory is put before the batch."""
+
+    def analyse(self, frames: Array) -> Analysis:
+        """Of finite samples, as [frame, sample]. They may be shorter than a frame."""
+        arrays, xp, (count, length) = self._arrays, self._arrays.xp, frames.shape
+        if count != len(self._padded):
+            self._make_room(count)
+        parts = frames.view(xp.float32)
+        peaks = xp.maximum(xp.amax(parts, axis=1), -xp.amin(parts, axis=1))
+        scaled, self._padded[:, length:] = self._padded[:, :length], 0
+        xp.multiply(parts, 1 / peaks.clip(min=TINY)[:, None], out=scaled.view(xp.float32))
+        dc = scaled.sum(axis=1) / length
+        scaled -= dc[:, None]
+        powers = [each(self._padded, self._scratch) for each in self._periodograms]
+        stretches = [averaged(*pair, arrays) for pair in zip(powers, PARTS, strict=True)]
+        means = [averaged(stretch, 1, arrays)[:, 0] for stretch in stretches]
+        highest = xp.amax(means[1], axis=1)
+        floors = arrays.ranked(means[1], int(FLOOR_QUANTILE * means[1].shape[1]))
+        floors = xp.maximum(floors, 10**-HIGHEST_BELS * highest.clip(min=ROUNDING))
+        scales = arrays.cast(peaks, xp.float64) ** 2 * ((peaks >= TINY) & (highest >= ROUNDING))
+        gains, remembered = self._recalled(scales)
+        dc_heights = 1 + xp.log10(1 + abs(dc) ** 2 * self._periodograms[0].size / floors)
+        floors, features = floors[:, None, None], []
         for level, (power, mean) in enumerate(zip(powers, means, strict=True)):
-            past = self._memory[level][:remembered] * gains[:, None] if remembered else mean[None]
-            curves = np.empty((CHANNELS[level], len(mean)), np.float32)
-            bels, others = curves[: PARTS[level] + 4], curves[PARTS[level] + 4 :]
-            bels[0], bels[1:-3], bels[-3] = mean, stretches[level], averaged(past, 1)[0]
-            (power if level else past).max(axis=0, out=bels[-2])
-            bels[-1, 0], bels[-1, 1:] = mean[0], mean[:0:-1]
-            bels.clip(floor * 10**LOWEST_BELS, floor * 10**HIGHEST_BELS, out=bels)
-            np.log10(bels, out=bels)
-            bels -= np.float32(math.log10(floor))
-            others[0] = np.float32(1 + dc_bels) * _nearness_to_centre(len(mean))
+            history = xp.concatenate([self._memory[level], mean])
+            self._memory[level], past = history[-MEMORY_FRAMES:], history[self._earlier]
+            past *= gains
+            past[:, 0] += mean * (remembered == 0)  # with no past, the present stands in
+            curves = arrays.empty((count, CHANNELS[level], mean.shape[1]), xp.float32)
+            bels, others = curves[:, : PARTS[level] + 4], curves[:, PARTS[level] + 4 :]
+            bels[:, 0], bels[:, 1:-3] = mean, stretches[level]
+            bels[:, -3] = xp.einsum("ntf->nf", past) / remembered.clip(min=1)
+            bels[:, -2] = xp.amax(power if level else past, axis=1)
+            bels[:, -1, 0], bels[:, -1, 1:] = mean[:, 0], xp.flip(mean[:, 1:], (1,))
+            bels *= 1 / floors
+            xp.log10(xp.clip(bels, 10**LOWEST_BELS, 10**HIGHEST_BELS, out=bels), out=bels)
+            others[:, 0] = dc_heights[:, None] * self._nearness_to_centre[level]
             if level:
-                others[1:3] = _unsteadiness(power, mean)
+                others[:, 1], others[:, 2] = _unsteadiness(power, mean, xp)
             if level == 2:
-                others[3:].T[:] = (*_envelope(scaled), remembered / MEMORY_FRAMES)
+                others[:, 3], others[:, 4] = _envelope(scaled, xp)
+                others[:, 5] = remembered / MEMORY_FRAMES
             features.append(curves)
-            self._memory[level][self._count % MEMORY_FRAMES] = mean
-        self._memory_scales[self._count % MEMORY_FRAMES] = peak**2
-        self._count += 1
-        return Spectrograms(powers, features, peak**2)
+        return Analysis(powers, features, scales)
+
+    def _recalled(self, scales: Array) -> tuple[Array, Array]:
+        """What brings each frame's earlier ones to its scale, and how many of those there are."""
+        arrays, xp = self._arrays, self._arrays.xp
+        history = xp.concatenate([self._memory_scales, scales])
+        self._memory_scales, earlier = history[-MEMORY_FRAMES:], history[self._earlier]
+        gains = (earlier / scales.clip(min=TINY**2)[:, None]).clip(max=1e20)
+        counts = (earlier > 0).sum(axis=1)
+        return arrays.cast(gains[..., None], xp.float32), arrays.cast(counts[:, None], xp.float32)
 
 
-def periodograms(frame: np.ndarray, size: int, scratch: np.ndarray) -> np.ndarray:
-    rows = scratch.reshape(-1, size)
-    np.multiply(
-        frame.view(np.float32).reshape(-1, 2 * size), _taper(size), out=rows.view(np.float32)
-    )
-    squares = fft.fft(rows, overwrite_x=True).view(np.float32)
-    np.square(squares, out=squares)
-    return squares[:, 0::2] + squares[:, 1::2]
-
-
-def averaged(power: np.ndarray, count: int) -> np.ndarray:
-    """Into `count` stretches of time. Matrix products would wake BLAS's threads, and be slower."""
-    return np.einsum("ptf->pf", power.reshape(count, -1, power.shape[1])) * np.float32(
-        count / len(power)
-    )
-
-
-def _unsteadiness(power: np.ndarray, mean: np.ndarray) -> list[np.ndarray]:
+def _unsteadiness(power: Array, mean: Array, xp: Any) -> tuple[Array, Array]:
     """How much each bin varies, which is 0 for noise, and how far in step with the whole band.
 
     FSK's tones take turns. Splatter and static crashes rise and fall with the whole.
     """
-    inverse = 1 / (mean + np.float32(1e-15))
-    second_moment = np.einsum("tf,tf->f", power, power) * inverse * inverse / len(power)
-    whole = np.einsum("tf->t", power)
-    whole -= whole.sum() / len(whole)
-    whole /= math.sqrt(whole @ whole * len(whole)) + 1e-20
-    in_step = (
-        np.einsum("t,tf->f", whole, power) * inverse / np.sqrt(np.maximum(second_moment - 1, 0.01))
-    )
-    return [np.log2(np.maximum(second_moment, 0.5) / 2), 3 * in_step]
+    inverse, times = 1 / (mean + 1e-15), power.shape[1]
+    second_moment = xp.einsum("ntf,ntf->nf", power, power) * inverse * inverse / times
+    whole = xp.einsum("ntf->nt", power)
+    whole -= whole.sum(axis=1)[:, None] / times
+    whole /= xp.sqrt((whole * whole).sum(axis=1) * times)[:, None] + 1e-20
+    spread = xp.sqrt((second_moment - 1).clip(min=0.01))
+    in_step = xp.einsum("nt,ntf->nf", whole, power) * inverse / spread
+    return xp.log2(second_moment.clip(min=0.5) / 2), 3 * in_step
 
 
-def _envelope(samples: np.ndarray) -> tuple[float, float]:
+def _envelope(frames: Array, xp: Any) -> tuple[Array, Array]:
     """Its kurtosis and its crest, which a clipped or constant-envelope stream has low."""
-    some = samples[::7]
+    some = frames[:, ::7]
     power = some.real**2 + some.imag**2
-    mean = float(power.sum()) / len(power) + 1e-20
-    kurtosis = float(power @ power) / len(power) / mean**2
-    return min(max(3 * math.log2(kurtosis / 2 + 1e-3), -4), 8), min(max(-math.log10(mean), -1), 8)
+    mean = power.sum(axis=1)[:, None] / power.shape[1] + 1e-20
+    kurtosis = xp.square(power / mean).sum(axis=1)[:, None] / power.shape[1]
+    return (3 * xp.log2(kurtosis / 2 + 1e-3)).clip(-4, 8), (-xp.log10(mean)).clip(-1, 8)

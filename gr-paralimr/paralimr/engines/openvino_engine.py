@@ -17,12 +17,12 @@ LIGHT_GRAPH_BYTES = 200_000
 """A network this small is done with a short batch before Python has the next one ready."""
 
 
-_in_use = WeakValueDictionary[tuple[int, bytes, int], Any]()
+_in_use = WeakValueDictionary[tuple[int, bytes, int, int], Any]()
 """Compiling takes up to a second, so engines share a compiled graph for as long as one has it."""
 
 
-def _compiled(graph: bytes, batch: int, window: int) -> Any:
-    key = os.getpid(), graph, window  # its threads do not outlive a fork
+def _compiled(graph: bytes, batch: int, window: int, threads: int) -> Any:
+    key = os.getpid(), graph, window, threads  # its threads do not outlive a fork
     if (compiled := _in_use.get(key)) is not None:
         return compiled
     openvino = import_openvino()
@@ -35,6 +35,8 @@ def _compiled(graph: bytes, batch: int, window: int) -> Any:
     steps.input().preprocess().convert_layout([0, 2, 1])
     settings = {
         "PERFORMANCE_HINT": "THROUGHPUT",
+        "INFERENCE_NUM_THREADS": threads,
+        "NUM_STREAMS": str(threads),
         "ENABLE_CPU_PINNING": False,
         # Left alone, OpenVINO picks bfloat16, which the exporter has not measured.
         "INFERENCE_PRECISION_HINT": "f32",
@@ -44,13 +46,13 @@ def _compiled(graph: bytes, batch: int, window: int) -> Any:
 
 
 class OpenVinoEngine(Engine):
-    """Deals batches out to one single-threaded stream per core."""
+    """Deals batches out to single-threaded streams."""
 
-    def __init__(self, graph: bytes, window: int, precision: str) -> None:
+    def __init__(self, graph: bytes, window: int, precision: str, threads: int) -> None:
         self.name = f"openvino {precision}"
         is_light = len(graph) < LIGHT_GRAPH_BYTES
         self._batch = max(1, (LIGHT_BATCH_SAMPLES if is_light else BATCH_SAMPLES) // window)
-        self._compiled = compiled = _compiled(graph, self._batch, window)
+        self._compiled = compiled = _compiled(graph, self._batch, window, threads)
         self._classes = compiled.output(0).shape[1]
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         # Two requests a stream, so that one is always waiting while Python refills the other.

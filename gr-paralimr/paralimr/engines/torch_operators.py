@@ -21,6 +21,16 @@ LIST_INPUTS = {
     "Clip": (1, 2),
     "ConstantOfShape": (0,),
 }
+TAKE_NUMBERS = ("Add", "Div", "Mul", "Sub")
+"""These get a single float as a Python number, which a fused kernel can hold."""
+UNCHANGING = ("Identity", "QuantizeLinear", "DequantizeLinear")
+"""An int8 graph keeps its float weights, and only marks where the CPU engine may round."""
+
+
+def laid_out_as(weight: Tensor, maps: Tensor) -> Tensor:
+    """With channels last, as a GPU's matrix units take them."""
+    layout = torch.channels_last if weight.ndim == 4 else torch.preserve_format
+    return maps.to(weight.dtype, memory_format=layout)
 
 
 def _convolve(
@@ -38,7 +48,8 @@ def _convolve(
     if pads[:rank] != pads[rank:]:
         raise ValueError("a convolution is padded unevenly")
     convolve = {1: functional.conv1d, 2: functional.conv2d}[rank]
-    return convolve(maps.to(weight.dtype), weight, bias, strides, pads[:rank], dilations, group)
+    maps = laid_out_as(weight, maps)
+    return convolve(maps, weight, bias, strides, pads[:rank], dilations, group)
 
 
 def _max_pool(
@@ -103,8 +114,9 @@ def _gather(values: Tensor, indices: Tensor, *, axis: int = 0) -> Tensor:
     return values[tuple(index)]
 
 
-def _divide(left: Tensor, right: Tensor) -> Tensor:
-    return torch.div(left, right, rounding_mode=None if left.is_floating_point() else "trunc")
+def _divide(left: Any, right: Any) -> Tensor:
+    is_whole = not torch.result_type(left, right).is_floating_point
+    return torch.div(left, right, rounding_mode="trunc" if is_whole else None)
 
 
 def _reduction(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -112,10 +124,6 @@ def _reduction(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
         return reduce(values, dim=tuple(axes or range(values.ndim)), keepdim=bool(keepdims))
 
     return reduced
-
-
-def _unchanged(values: Tensor, *_scale_and_zero: Tensor, axis: int = 1) -> Tensor:
-    return values
 
 
 OPERATORS: dict[str, Callable[..., Any]] = {
@@ -135,7 +143,6 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Gather": _gather,
     "Gemm": _gemm,
     "Greater": torch.gt,
-    "Identity": _unchanged,
     "Log": torch.log,
     "MatMul": lambda left, right: left.float() @ right.float(),
     "MaxPool": _max_pool,
@@ -159,7 +166,4 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Transpose": lambda values, *, perm: values.permute(perm),
     "Unsqueeze": _unsqueeze,
     "Where": torch.where,
-    # An int8 graph keeps its float weights, and only marks where the CPU engine may round.
-    "QuantizeLinear": _unchanged,
-    "DequantizeLinear": _unchanged,
 }

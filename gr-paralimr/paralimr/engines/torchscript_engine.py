@@ -24,14 +24,16 @@ def unoptimized() -> AbstractContextManager[None]:
 
 
 class TorchScriptEngine(Engine):
-    def __init__(self, archive: bytes, window: int, device: str) -> None:
-        self.name = f"torchscript {device}"
+    def __init__(self, archive: bytes, window: int, device: str, threads: int) -> None:
+        self.name, self._threads = f"torchscript {device}", threads
         self._device = torch.device(device)
         self._batch = max(1, BATCH_SAMPLES[self._device.type] // window)
         self._module = load_module(archive, device)
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
         batches = torch.from_numpy(np.require(windows, np.float32, ["C", "W"])).split(self._batch)
+        if torch.get_num_threads() > self._threads:  # each calling thread has a count of its own
+            torch.set_num_threads(self._threads)
         with torch.inference_mode(), unoptimized():
             outputs = [self._module(batch.to(self._device)) for batch in batches]
             return torch.cat(outputs).float().cpu().numpy()

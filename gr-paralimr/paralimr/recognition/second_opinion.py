@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.engines import Engine, ReopeningEngine, open_graph
+from paralimr.engines import Engine, Placement, ReopeningEngine, open_graph
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
 from paralimr.model_file import BUNDLED_FOLDER
@@ -41,7 +41,8 @@ def look_card(path: Path = LOOK_NETWORK_PATH) -> tuple[list[str], Weights]:
 
 
 def open_look_network(path: Path = LOOK_NETWORK_PATH) -> ReopeningEngine:
-    return open_graph(path, FEATURES, len(look_card(path)[0]))
+    """It gets one look at a time, for which one thread is the fastest."""
+    return open_graph(path, FEATURES, len(look_card(path)[0]), Placement("cpu", threads=1))
 
 
 def in_order_of(classes: Sequence[str], own: Sequence[str], opinion: np.ndarray) -> np.ndarray:

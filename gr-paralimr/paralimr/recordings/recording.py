@@ -14,7 +14,7 @@ from paralimr.recordings.stored import Extent, Opener, read_extents
 from paralimr.search_band import Offsets, RadioBand, TypedBand
 from paralimr.stream import Clock, Settings, split_at
 
-BLOCK_SAMPLES = 1 << 18
+BLOCK_SAMPLES = 1 << 20
 
 
 class Capture(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.atomic import replacing
+from paralimr.cores import in_parallel
 from paralimr.detection import tiles
 from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
@@ -17,7 +18,6 @@ from paralimr_training.progress import counted
 from paralimr_training.synthesis.bands.close_ups import make_close_up
 from paralimr_training.synthesis.bands.scenes import BandScene, make_band
 from paralimr_training.synthesis.bands.stations import Box
-from paralimr_training.synthesis.parallel import in_parallel
 
 SHARD_FRAMES = 500
 OPTIONAL_DEFLECTION = (HIDDEN_DEFLECTION + PLAIN_DEFLECTION) / 2
@@ -56,7 +56,8 @@ def make_shard(kind: str, seed: int, number: int, frame_count: int) -> Shard:
         scene = SCENES[kind](rng)
         analyser = Analyser(zoom := scene.zoom)
         for frame, start in enumerate(range(0, len(scene.samples), zoom * FRAME)):
-            if not (seen := analyser.analyse(scene.samples[start : start + zoom * FRAME])):
+            seen = analyser.analyse(scene.samples[None, start : start + zoom * FRAME])
+            if not seen.scales[0]:
                 continue
             own = [box for box in scene.boxes if box.frame == frame]
             for first, tile in zip(

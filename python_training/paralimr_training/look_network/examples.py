@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from paralimr.atomic import replacing
+from paralimr.cores import in_parallel
 from paralimr.recognition.look_features import features_of
 from paralimr_training.progress import counted
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.looks import make_look
-from paralimr_training.synthesis.parallel import in_parallel
 
 SHARD_PER_CLASS = 25
 

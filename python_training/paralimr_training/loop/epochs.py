@@ -7,19 +7,22 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from paralimr import ParalimrError
 from paralimr_training.loop import checkpoint, processes
 from paralimr_training.loop.cuda_graph import Replayed
 from paralimr_training.loop.muon import Muon
 from paralimr_training.method import losses
+from paralimr_training.method.batches import Batch, BatchMaker
 from paralimr_training.method.objective import Objective
-from paralimr_training.method.pool import Pool
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.progress import progress_bar
 from paralimr_training.recipes import Recipe
 
 OnEpoch = Callable[[int, dict[str, float]], None]
+SAMPLES_MADE_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 23}
+"""Varying a small batch costs more in calls than in arithmetic, so several are made together."""
 
 
 def seed_everything(*key: int) -> None:
@@ -46,7 +49,7 @@ def train_epochs(
     on_epoch: OnEpoch,
 ) -> None:
     """Train the objective's network in place, going on from the checkpoint if there is one."""
-    network, pool, recipe = objective.network, objective.pool, objective.recipe
+    network, pool, recipe = objective.network, objective.batches.pool, objective.recipe
     device, first_stage = pool.labels.device, stage == 1
     batch_size = min(recipe.batch_size, pool.draws_per_shard)
     if batch_size < 2 * processes.size():
@@ -57,21 +60,20 @@ def train_epochs(
     epochs = max(recipe.epochs, -(-recipe.min_steps // batches))
     peak_rate = recipe.learning_rate if first_stage else recipe.later_learning_rate
 
-    rows = torch.zeros(batch_size // processes.size(), dtype=torch.int64, device=device)
     rate, encoder_rate, alpha, loss_sum = (torch.zeros((), device=device) for _ in range(4))
     optimizer = _optimizer(network, recipe, rate, encoder_rate, first_stage)
 
     done = checkpoint.restore(checkpoint_path, network, optimizer) if checkpoint_path else 0
     loss_of = processes.in_step(objective)
 
-    def step() -> None:
+    def step(*batch: Tensor) -> None:
         optimizer.zero_grad()
-        loss = loss_of(rows, alpha)
+        loss = loss_of(Batch(*batch), alpha)
         loss.backward()
         optimizer.step()
         loss_sum.add_(loss.detach())
 
-    run_step: Callable[[], None] = step
+    run_step: Callable[..., None] = step
     if device.type == "cuda":
         torch.backends.cudnn.deterministic = True
         run_step = Replayed(step, device) if processes.size() == 1 else step
@@ -82,13 +84,12 @@ def train_epochs(
             started = time.perf_counter()
             alpha.fill_(recipe.reconstruction_weight * losses.alpha(epoch, epochs, first_stage))
             loss_sum.zero_()
-            own_batches = _batches(pool, recipe, batch_size, (seed, stage), epoch)
-            for batch, own_rows in enumerate(own_batches):
-                progress = (epoch * batches + batch) / (epochs * batches)
+            own_batches = _batches(objective.batches, batch_size, (seed, stage), epoch)
+            for number, batch in enumerate(own_batches):
+                progress = (epoch * batches + number) / (epochs * batches)
                 rate.fill_(peak_rate * learning_rate_factor(recipe.schedule, progress))
                 torch.mul(rate, 1 if first_stage else recipe.encoder_rate, out=encoder_rate)
-                rows.copy_(own_rows)
-                run_step()
+                run_step(*batch)
                 advance(1, None)
             processes.average([loss_sum, *network.buffers()])
             mean_loss = loss_sum.item() / batches
@@ -103,27 +104,30 @@ def train_epochs(
 
 
 def _batches(
-    pool: Pool, recipe: Recipe, batch_size: int, key: tuple[int, int], epoch: int
-) -> Iterator[torch.Tensor]:
+    maker: BatchMaker, batch_size: int, key: tuple[int, int], epoch: int
+) -> Iterator[tuple[Tensor, ...]]:
     """This process's part of each batch of an epoch."""
-    own_size = batch_size // processes.size()
+    pool, recipe, own_size = maker.pool, maker.recipe, batch_size // processes.size()
+    device, rank = pool.labels.device, processes.rank()
+    at_once = max(1, SAMPLES_MADE_AT_ONCE[device.type] // (own_size * pool.windows.shape[2]))
     for turn in range(epoch * pool.shard_count, (epoch + 1) * pool.shard_count):
         pool.load_shard(turn)
         seed_everything(*key, turn + 1)
-        order = pool.shuffled_rows(recipe.balance, recipe.low_snr_emphasis).to(pool.labels.device)
-        if processes.rank():
-            seed_everything(
-                *key, turn + 1, processes.rank()
-            )  # the same order, but its own augmentation
-        for start in range(0, len(order) - batch_size + 1, batch_size):
-            yield order[start + processes.rank() * own_size :][:own_size]
+        order = pool.shuffled_rows(recipe.balance, recipe.low_snr_emphasis).to(device)
+        if rank:  # the same order, but its own augmentation
+            seed_everything(*key, turn + 1, rank)
+        whole = order.unfold(0, batch_size, batch_size)
+        for rows in whole[:, rank * own_size :][:, :own_size].split(at_once):
+            yield from zip(
+                *(part.split(own_size) for part in maker.made(rows.flatten())), strict=True
+            )
 
 
 def _optimizer(
     network: Network,
     recipe: Recipe,
-    rate: torch.Tensor,
-    encoder_rate: torch.Tensor,
+    rate: Tensor,
+    encoder_rate: Tensor,
     first_stage: bool,
 ) -> torch.optim.Optimizer:
     """AdamW and Muon decay no bias or norm; the paper's SGD decays everything."""
@@ -131,7 +135,7 @@ def _optimizer(
     is_sgd, groups = recipe.optimizer == "sgd", []
     for part, part_rate in (
         (network.encoder, encoder_rate),
-        (network.head, rate),
+        *((head, rate) for head in (network.head, network.near_miss_head) if head),
         (network.decoder, rate),
     ):
         for is_matrix in (True, False):

@@ -9,6 +9,7 @@ from torch.nn import functional
 from paralimr_training.datasets.examples import Examples
 from paralimr_training.datasets.selection import Shards
 from paralimr_training.loop.epochs import OnEpoch, seed_everything, train_epochs
+from paralimr_training.method.batches import BatchMaker
 from paralimr_training.method.memory import choose_exemplars
 from paralimr_training.method.objective import Objective
 from paralimr_training.method.pool import Pool
@@ -39,12 +40,12 @@ def add_stage(
     seed_everything(seed, stage, 0)
     teacher = previous.network if previous.classes else None
     network = copy.deepcopy(previous.network)
-    network.grow(len(classes))
+    network.grow(len(classes), bool(recipe.near_miss_share))
     pool = Pool(source, memory, len(classes), network.head.weight.device)
     if teacher and recipe.prime_head and len(classes) > len(previous.classes):
         _prime_head(network, pool, len(previous.classes))
     train_epochs(
-        Objective(network, teacher, pool, classes, recipe),
+        Objective(network, BatchMaker(pool, classes, recipe, teacher)),
         stage=stage,
         seed=seed,
         checkpoint_path=checkpoint,
@@ -56,7 +57,7 @@ def add_stage(
     # A class that gets more examples keeps its budget, shared between the old and the new.
     again = torch.isin(previous.memory.labels, new.labels)
     candidates = new.joined(previous.memory.take(again))
-    chosen = choose_exemplars(network, candidates, recipe.exemplars, recipe.herding == "snr")
+    chosen = choose_exemplars(network, candidates, recipe.exemplars, recipe.herding)
     kept = previous.memory.take(~again).joined(chosen)
     state = LearningState(network, classes, kept, previous.held_out, previous.generated)
     state.hold_out(held_out)

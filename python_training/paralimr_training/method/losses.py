@@ -1,4 +1,4 @@
-"""The terms of the paper's objective (section 4.3)."""
+"""The terms of the paper's objective (section 4.3), and distillation of features."""
 
 from torch import Tensor
 from torch.nn import functional
@@ -26,18 +26,14 @@ def reconstruction_loss(reconstructed: Tensor, target: Tensor) -> Tensor:
 
 
 def distillation_loss(logits: Tensor, teacher_logits: Tensor, temperature: float) -> Tensor:
-    """Cross-entropy between the softened distributions over the old classes alone."""
-    old_logits = logits[:, : teacher_logits.shape[1]]
+    """Cross-entropy between the softened distributions over what the teacher knows."""
+    old_logits = logits[tuple(map(slice, teacher_logits.shape))].flatten(1)
     return functional.cross_entropy(
-        old_logits / temperature, (teacher_logits / temperature).softmax(dim=1)
+        old_logits / temperature, (teacher_logits.flatten(1) / temperature).softmax(dim=1)
     )
 
 
-def total_loss(
-    classification: Tensor,
-    reconstruction: Tensor | float,
-    distillation: Tensor | float,
-    alpha: Tensor | float,
-    distillation_weight: float,
-) -> Tensor:
-    return classification + alpha * reconstruction + distillation_weight * distillation
+def feature_loss(features: Tensor, teacher_features: Tensor) -> Tensor:
+    """How far the features have moved, against how much the teacher's vary."""
+    spread = teacher_features.var(dim=0, correction=0).mean()
+    return functional.mse_loss(features, teacher_features) / (spread + 1e-6)

@@ -25,7 +25,7 @@ def herd(features: np.ndarray, count: int) -> np.ndarray:
 
 
 def choose_exemplars(
-    network: Network, examples: Examples, per_class: int, by_snr: bool = False
+    network: Network, examples: Examples, per_class: int, herding: str = "class"
 ) -> Examples:
     """Herd each class, or each of its SNRs for a fair share of the budget.
 
@@ -35,7 +35,7 @@ def choose_exemplars(
     for label in examples.labels.unique() if per_class else ():
         rows = (examples.labels == label).nonzero().squeeze(1)
         features = functional.normalize(network.features(examples.windows[rows]), dim=1)
-        levels = examples.snrs[rows].numpy() * by_snr
+        levels = examples.snrs[rows].numpy() * (herding == "snr")
         # Evenly spaced in order of SNR, the budget falls on each level as the class itself does.
         marks = (np.arange(min(per_class, len(rows))) + 0.5) * max(1, len(rows) / per_class)
         for level, count in Counter(np.sort(levels)[marks.astype(int)].tolist()).items():

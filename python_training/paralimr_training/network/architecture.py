@@ -20,6 +20,8 @@ class Architecture:
     """If given, the encoder sees the views of a tuned signal, with a second trunk for spectra."""
     own_encoder: str = ""
     """If given, the user's class, as package.module:Class, takes the place of all the above."""
+    near_misses: bool = False
+    """Whether it has a second head, for each class's near misses."""
 
     @property
     def stride(self) -> int:

@@ -1,5 +1,8 @@
 """The whole network."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -21,6 +24,8 @@ class Network(nn.Module):
         )
         self.dropout = nn.Dropout(0.2)
         self.head = nn.Linear(self.encoder.feature_count, class_count)
+        self.near_miss_head = copy.deepcopy(self.head) if architecture.near_misses else None
+        """Like the decoder, it is only for training."""
         if isinstance(self.encoder, OwnEncoder):
             self.decoder: nn.Module = OwnDecoder(self.encoder, architecture.window)
         else:
@@ -29,20 +34,23 @@ class Network(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         """Logits of raw float32 [batch, 2, window]."""
-        return self.classify(self.encoder(windows)[0])
+        return self.head(self.encoder(windows)[0]).float()
 
-    def classify(self, features: Tensor) -> Tensor:
-        return self.head(self.dropout(features)).float()
+    def classify(self, features: Tensor, with_near_misses: bool) -> Tensor:
+        """For training: [batch, 1, classes], and a second row for near misses if it knows them."""
+        heads = [self.head, *filter(None, [self.near_miss_head] * with_near_misses)]
+        dropped = self.dropout(features)
+        return torch.stack([head(dropped) for head in heads], dim=1)
 
     @torch.no_grad()
-    def grow(self, class_count: int) -> None:
+    def grow(self, class_count: int, near_misses: bool = False) -> None:
         """Widen the classifier, keeping the old classes' weights."""
-        old = self.head
-        if class_count == old.out_features:
-            return
-        self.head = nn.Linear(old.in_features, class_count).to(old.weight.device)
-        self.head.weight[: old.out_features] = old.weight
-        self.head.bias[: old.out_features] = old.bias
+        self.head = _widened(self.head, class_count)
+        if self.near_miss_head:
+            self.near_miss_head = _widened(self.near_miss_head, class_count)
+        elif near_misses:
+            self.near_miss_head = copy.deepcopy(self.head)
+            self.architecture = replace(self.architecture, near_misses=True)
 
     @torch.no_grad()
     def features(self, windows: Tensor) -> Tensor:
@@ -61,3 +69,12 @@ class Network(nn.Module):
     def choices(self, windows: Tensor | np.ndarray) -> np.ndarray:
         """The best class for each window."""
         return self.logits(torch.as_tensor(windows)).argmax(dim=1).cpu().numpy()
+
+
+def _widened(old: nn.Linear, class_count: int) -> nn.Linear:
+    if class_count == old.out_features:
+        return old
+    head = nn.Linear(old.in_features, class_count).to(old.weight.device)
+    head.weight[: old.out_features] = old.weight
+    head.bias[: old.out_features] = old.bias
+    return head

@@ -1,6 +1,7 @@
 """A look at what the decoder has learned."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 
 from paralimr_training.datasets.examples import Examples
 from paralimr_training.datasets.selection import Selection
-from paralimr_training.method.objective import Objective
+from paralimr_training.method.batches import BatchMaker
 from paralimr_training.method.pool import Pool
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.recipes import Recipe
@@ -32,20 +33,21 @@ def reconstructions_of(
     shown, device = test.thinned_to(CANDIDATES).read(), network.head.weight.device
     pool = Pool(shown, Examples.empty(test.dataset.window), len(test.classes), device)
     torch.manual_seed(seed)
-    objective = Objective(network, None, pool, test.classes, recipe)
+    batches = BatchMaker(pool, test.classes, replace(recipe, near_miss_share=0))
     labels = shown.labels.unique().tolist()[:SHOWN_CLASSES]
-    return [_reconstruction(objective, shown, test.classes, label) for label in labels]
+    return [_reconstruction(network, batches, shown, test.classes, label) for label in labels]
 
 
 @torch.no_grad()
 def _reconstruction(
-    objective: Objective, pooled: Examples, classes: Sequence[str], label: int
+    network: Network, batches: BatchMaker, pooled: Examples, classes: Sequence[str], label: int
 ) -> Reconstruction:
-    """For one of the noisier windows of a class in the objective's pool."""
+    """For one of the noisier windows of a class in the pool."""
     rows = (pooled.labels == label).nonzero().squeeze(1)
     row = rows[pooled.snrs[rows].argsort()[len(rows) // 8]]
-    given, target = objective.input_and_target(row[None].to(objective.pool.labels.device))
-    decoded = objective.network.decoder(objective.network.encoder(given)[1])
-    windows = (each[0].cpu().numpy() for each in (objective.as_target(given), target, decoded))
-    shown = "magnitude" if objective.recipe.reconstruction == "envelope" else "I"
+    batch = batches.made(row[None].to(batches.pool.labels.device))
+    decoded = network.decoder(network.encoder(batch.inputs)[1])
+    given = batches.as_target(batch.inputs)
+    windows = (each[0].cpu().numpy() for each in (given, batch.targets, decoded))
+    shown = "magnitude" if batches.recipe.reconstruction == "envelope" else "I"
     return Reconstruction(f"{classes[label]} at {pooled.snrs[row]:g} dB: {shown}", *windows)

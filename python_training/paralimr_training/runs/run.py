@@ -13,6 +13,7 @@ from paralimr_training.export.trial import exported_digest
 from paralimr_training.loop import processes
 from paralimr_training.loop.epochs import OnEpoch, seed_everything
 from paralimr_training.loop.stage import add_stage
+from paralimr_training.method.memory import choose_exemplars
 from paralimr_training.network.paralimr_network import Network
 from paralimr_training.progress import console
 from paralimr_training.runs.settings import RunSettings, require_enough_data
@@ -82,6 +83,14 @@ class Run:
             title=title,
             checkpoint=checkpoint,
             on_epoch=on_epoch,
+        )
+
+    def first_exemplars(self, state: LearningState) -> Examples:
+        """Those that it would keep, had its own first stage ended with this network."""
+        own = self.parts[TRAIN].of_classes(0, len(state.classes))
+        candidates = Shards(own, self.recipe.memory_gigabytes).read(0)
+        return choose_exemplars(
+            state.network, candidates, self.recipe.exemplars, self.recipe.herding
         )
 
     def predictor(self, state: LearningState) -> Network:

@@ -15,6 +15,8 @@ from paralimr_training.loop import processes
 from paralimr_training.progress import console
 
 SETTINGS_FILE, LOCK_FILE = "run.json", ".lock"
+_UNSTATED = {"near_miss_share": 0.0, "feature_distillation_weight": 0.0}
+"""What a run of release 0.1.0 was trained with, though its record does not say."""
 
 Claim = AbstractContextManager[Path]
 
@@ -81,7 +83,7 @@ def write_json(path: Path, content: object, indent: int | None = 1) -> None:
 
 def _require_same(record: Path, settings: dict[str, Any]) -> None:
     try:
-        earlier = _flattened(json.loads(record.read_bytes()))
+        earlier = _UNSTATED | _flattened(json.loads(record.read_bytes()))
     except (ValueError, AttributeError):
         raise ParalimrError(f"{record} is not a run's settings; choose another folder") from None
     for key, value in _flattened(settings).items():

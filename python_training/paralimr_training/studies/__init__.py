@@ -1,6 +1,5 @@
 """Studies: many runs and one report. Studies in one folder share their data, runs and stages."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,24 +8,21 @@ from typing import Any
 import torch
 
 from paralimr import ParalimrError
-from paralimr.atomic import write_bytes
 from paralimr_training.datasets import Dataset, open_dataset
 from paralimr_training.datasets.dataset import TEST
 from paralimr_training.datasets.radioml import RML2016
 from paralimr_training.loop import processes
 from paralimr_training.progress import console
-from paralimr_training.recipes import LATER_ONLY
-from paralimr_training.reports.results import Entry, Results, short_digest
-from paralimr_training.runs import outputs, run_folder
-from paralimr_training.runs.journal import EPOCHS_FILE
+from paralimr_training.reports.results import Entry, Results
+from paralimr_training.runs import outputs
 from paralimr_training.runs.plan import default_min_snr, plan_stages
 from paralimr_training.runs.run import Run
 from paralimr_training.runs.settings import RunSettings
 from paralimr_training.runs.training import reconstructions
 from paralimr_training.scoring.stages import scores_of
-from paralimr_training.state.learning_state import state_path
 from paralimr_training.studies.designs import Variant
 from paralimr_training.studies.published import table_3
+from paralimr_training.studies.shared_runs import finish_together, finished, folder_of
 from paralimr_training.synthesis.presets import generate_dataset
 
 GENERATED_PER_CLASS = {"rml2018": 200}
@@ -43,6 +39,8 @@ class Study:
     min_snr: float | None = None
     per_class: int | None = None
     device: str = "auto"
+    jobs: int = 1
+    """How many runs are trained at once, each in a process of its own."""
     is_quick: bool = False
 
     def conduct(self, title: str, variants: Sequence[Variant]) -> Results:
@@ -52,7 +50,10 @@ class Study:
         device = processes.selected(self.device)
         presets = [name for v in variants for name in (v.trained_on, v.tested_on) if name]
         datasets = {name: self._dataset(name) for name in dict.fromkeys(presets)}
-        entries = [self._entry(variant, datasets, device) for variant in variants]
+        runs = [self._runs(variant, datasets[variant.trained_on], device) for variant in variants]
+        if self.jobs > 1:
+            finish_together([run for own in runs for run in own], self.folder / "runs", self.jobs)
+        entries = [self._entry(*pair, datasets) for pair in zip(variants, runs, strict=True)]
         bound = entries.pop() if variants[-1].is_all_at_once else None
         data = "; ".join(dataset.description for dataset in datasets.values())
         return Results(title, data, entries, bound, self.is_quick)
@@ -67,8 +68,8 @@ class Study:
             generate_dataset(preset, path, per_class, seed=0)
         return open_dataset(path)
 
-    def _entry(self, variant: Variant, datasets: dict[str, Dataset], device: torch.device) -> Entry:
-        dataset = datasets[variant.trained_on]
+    def _runs(self, variant: Variant, dataset: Dataset, device: torch.device) -> list[Run]:
+        """One for each seed."""
         is_usual = len(dataset.classes) == sum(variant.usual_sizes) and not self.order
         sizes = self.stage_sizes or (variant.usual_sizes if is_usual else None)
         plan = plan_stages(dataset, self.order, sizes)
@@ -78,40 +79,23 @@ class Study:
             min_snr=default_min_snr(dataset) if self.min_snr is None else self.min_snr,
             per_class=self.per_class,
         )
+        return [Run(dataset, replace(settings, seed=seed), device) for seed in range(self.seeds)]
+
+    def _entry(self, variant: Variant, runs: list[Run], datasets: dict[str, Dataset]) -> Entry:
+        dataset, settings, shared = runs[0].dataset, runs[0].settings, self.folder / "runs"
         entry = Entry(variant.name, {"dataset": dataset.fingerprint, **asdict(settings)}, [])
         if sum(settings.stages, ()) == RML2016.trained and dataset.window == 128:
             is_as_published = tuple(map(len, settings.stages)) == RML2016.stages
             entry.published = table_3(variant.method) if is_as_published else {}
-        for seed in range(self.seeds):
-            run = Run(dataset, replace(settings, seed=seed), device)
-            folder = self.folder / "runs" / short_digest(run.record)
-            console.print(f"{variant.name}, seed {seed}: {folder}")
-            with run_folder.claimed(folder, run.record):
-                _borrow_first_stage(run, folder)
-                stages = outputs.finish(run, folder, export=False)
+        for run in runs:
+            folder = folder_of(run, shared)
+            console.print(f"{variant.name}, seed {run.settings.seed}: {folder}")
+            stages = finished(run, shared)
             if variant.tested_on:
                 stages = _tested_on(datasets[variant.tested_on], run, folder, stages)
             entry.seeds.append(stages)
             entry.reconstructions = entry.reconstructions or reconstructions(run, folder)
         return entry
-
-
-def _borrow_first_stage(run: Run, folder: Path) -> None:
-    """From a run that differs only in later stages, or in keeping exemplars that this one drops."""
-    wanted = state_path(run_folder.model_of(folder, 1))
-    ignored = {*LATER_ONLY, *(() if run.recipe.exemplars else ("exemplars",))}
-
-    def essence(record: dict[str, Any]) -> str:
-        recipe = {key: value for key, value in record["recipe"].items() if key not in ignored}
-        return short_digest({**record, "recipe": recipe})
-
-    for other in sorted(folder.parent.glob(f"*/{run_folder.SETTINGS_FILE}")):
-        offered = state_path(run_folder.model_of(other.parent, 1))
-        is_needed = offered.exists() and not wanted.exists()
-        if is_needed and essence(json.loads(other.read_bytes())) == essence(run.record):
-            wanted.parent.mkdir(exist_ok=True)
-            for source in (offered.with_name(EPOCHS_FILE), offered):
-                write_bytes(wanted.with_name(source.name), source.read_bytes())
 
 
 def _tested_on(

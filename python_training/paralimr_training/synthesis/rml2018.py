@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from paralimr.cores import in_parallel
 from paralimr_training.datasets.hdf5 import Block
 from paralimr_training.datasets.radioml import RML2018_CLASSES
 from paralimr_training.synthesis import fading, pulses, textbook
-from paralimr_training.synthesis.parallel import in_parallel
 
 WINDOW = 1024
 CLASSES = RML2018_CLASSES

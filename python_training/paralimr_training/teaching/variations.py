@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import signal
 
+from paralimr.cores import in_parallel
 from paralimr.dsp.band import EVERYTHING, Band
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.datasets.hdf5 import Block
@@ -12,7 +13,6 @@ from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live import receiver, scenes
 from paralimr_training.synthesis.live.emission import Emission, log_uniform
 from paralimr_training.synthesis.live.windows import WINDOWS_PER_SCENE, windows_of
-from paralimr_training.synthesis.parallel import in_parallel
 from paralimr_training.teaching.clips import Clip, Footage
 
 WINDOWS_PER_TASK = 100

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from paralimr import NOISE
+from paralimr.cores import in_parallel
 from paralimr.detection.extraction import Channel
 from paralimr.dsp.band import Band
 from paralimr.recognition.tuning import Look, look_at
@@ -12,7 +13,6 @@ from paralimr.thresholds import OCCUPANCY
 from paralimr_training.datasets.dataset import TEST, TRAIN, VALIDATION
 from paralimr_training.datasets.hdf5 import Block
 from paralimr_training.synthesis.live.scenes import TRANSMITTERS, Scene, make_scene
-from paralimr_training.synthesis.parallel import in_parallel
 
 WINDOW = 1024
 CLASSES = (*TRANSMITTERS, NOISE)
