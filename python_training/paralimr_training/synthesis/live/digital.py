@@ -51,41 +51,41 @@ def qpsk(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def psk8(rng: np.random.Generator, cycles: int) -> Emission:
-    return _linear(rng, cycles, constellations.psk(8), 0.06)
+    return _linear(rng, cycles, constellations.psk(8), 0.12)
 
 
 def mpsk(rng: np.random.Generator, cycles: int) -> Emission:
-    return _linear(rng, cycles, constellations.psk(pick(rng, (16, 32, 64), (3, 1, 1))), 0.04)
+    return _linear(rng, cycles, constellations.psk(pick(rng, (16, 32, 64), (3, 1, 1))), 0.12)
 
 
 def apsk16(rng: np.random.Generator, cycles: int) -> Emission:
-    return _linear(rng, cycles, constellations.apsk((4, 12), (1, rng.uniform(2.55, 3.2))), 0.03)
+    return _linear(rng, cycles, constellations.apsk((4, 12), (1, rng.uniform(2.55, 3.2))), 0.08)
 
 
 def apsk32(rng: np.random.Generator, cycles: int) -> Emission:
     middle = rng.uniform(2, 2.85)
     radii = 1, middle, middle * rng.uniform(1.5, 1.85)
-    return _linear(rng, cycles, constellations.apsk((4, 12, 16), radii), 0.03)
+    return _linear(rng, cycles, constellations.apsk((4, 12, 16), radii), 0.08)
 
 
 def qam16(rng: np.random.Generator, cycles: int) -> Emission:
-    return _linear(rng, cycles, constellations.qam(16)[::-1], 0.04)
+    return _linear(rng, cycles, constellations.qam(16)[::-1], 0.14)
 
 
 def qam32(rng: np.random.Generator, cycles: int) -> Emission:
     """A cross, or eight by four with even steps or even sides."""
     stretch = pick(rng, (1, 7 / 3), (1, 1))
     oblong = (np.arange(-7, 8, 2)[:, None] + 1j * stretch * np.arange(-3, 4, 2)).ravel()
-    return _linear(rng, cycles, pick(rng, (constellations.qam(32)[::-1], oblong), (3, 2)), 0.03)
+    return _linear(rng, cycles, pick(rng, (constellations.qam(32)[::-1], oblong), (3, 2)), 0.14)
 
 
 def qam64(rng: np.random.Generator, cycles: int) -> Emission:
-    return _linear(rng, cycles, constellations.qam(64)[::-1], 0.04)
+    return _linear(rng, cycles, constellations.qam(64)[::-1], 0.14)
 
 
 def mqam(rng: np.random.Generator, cycles: int) -> Emission:
     order = pick(rng, (128, 256, 512, 1024), (2, 3, 1, 1))
-    return _linear(rng, cycles, constellations.qam(order)[::-1], 0.02)
+    return _linear(rng, cycles, constellations.qam(order)[::-1], 0.14)
 
 
 def _levels(rng: np.random.Generator, count: int) -> np.ndarray:

@@ -15,8 +15,8 @@ LONG_CYCLES = 5000
 
 def make_look(rng: np.random.Generator, name: str) -> Look:
     while True:
-        cycles = int(log_uniform(rng, *pick(rng, LENGTHS, (2, 5.5, 1.7, 0.8))))
-        is_weak = rng.random() < (0.55 if cycles > LONG_CYCLES else 0.15)
+        cycles = int(log_uniform(rng, *pick(rng, LENGTHS, (2, 5.2, 2, 1.5))))
+        is_weak = rng.random() < (0.7 if cycles > LONG_CYCLES else 0.15)
         snr_db = rng.uniform(-2.5, 6) if is_weak else rng.triangular(4, 17, 45)
         scene = make_scene(rng, name, snr_db, cycles)
         look = look_at_scene(rng, scene)

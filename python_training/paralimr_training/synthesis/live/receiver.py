@@ -9,9 +9,16 @@ from paralimr_training.synthesis.live.emission import log_uniform, pick, wander
 
 
 def resampled(
-    rng: np.random.Generator, samples: np.ndarray, ratio: float, echo_cycle: float
+    rng: np.random.Generator,
+    samples: np.ndarray,
+    ratio: float,
+    echo_cycle: float,
+    harshness: float = 1,
 ) -> np.ndarray:
-    """At `ratio` times the rate, and perhaps with echoes up to about `echo_cycle` samples late."""
+    """At `ratio` times the rate, and perhaps with echoes up to about `echo_cycle` samples late.
+
+    `harshness` scales the odds of many paths.
+    """
     size = fft.next_fast_len(len(samples) + 16)
     bins = fft.fft(samples.astype(np.complex64), size)
     frequencies = fft.fftfreq(size)
@@ -20,9 +27,9 @@ def resampled(
         delay = echo_cycle * log_uniform(rng, 0.05, 1.5)
         gain = log_uniform(rng, 0.05, 0.6) / (1 + 2 * delay / echo_cycle)
         response += gain * pulses.phasor(2 * np.pi * (rng.random() - frequencies * delay))
-    if rng.random() < 0.12:
+    if rng.random() < 0.12 * harshness:
         response = _scattered(rng, response, frequencies * echo_cycle)
-    elif rng.random() < 0.09:
+    elif rng.random() < 0.09 * harshness:
         response = _without_line_of_sight(rng, frequencies * echo_cycle)
     if rng.random() < 0.1:  # a filter's ripple is a pair of faint, distant echoes
         delay = echo_cycle * log_uniform(rng, 3, 30)

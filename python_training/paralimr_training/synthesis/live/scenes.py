@@ -88,8 +88,10 @@ def received(rng: np.random.Generator, emission: Emission, width: float, snr_db:
     sent = receiver.transmitter_faults(rng, emission.samples, cycles)
     ratio = emission.bandwidth / width
     aliasing = 2 if width > 0.7 and rng.random() < 0.6 else 1  # a filter wider than the rate
-    signal = receiver.resampled(rng, sent, aliasing * ratio, 1 / emission.bandwidth)[::aliasing]
-    signal = receiver.unit_power(signal)
+    # A weak signal through many paths cannot be named, so it would teach only doubt.
+    harshness = float(np.interp(snr_db, (3, 12), (0.15, 1)))
+    signal = receiver.resampled(rng, sent, aliasing * ratio, 1 / emission.bandwidth, harshness)
+    signal = receiver.unit_power(signal[::aliasing])
     is_audio = width < 0.3 and rng.random() < 0.15
     limits = AUDIO if is_audio else EVERYTHING
     centre = limits.centre + rng.uniform(-0.5, 0.5) * max(

@@ -23,7 +23,7 @@ WIDTH = 0.2
 def stranger(rng: np.random.Generator, cycles: int) -> Emission:
     """The more the kinds differ, the more a model takes each class to be an island among them."""
     odds = {
-        _frequency_curves: 2,
+        _frequency_curves: 4.5,
         _waveform_alphabet: 2.5,
         _ringing: 1,
         _scattered_points: 0.7,
@@ -97,16 +97,12 @@ def _pulse_groups(rng: np.random.Generator, cycles: int) -> Emission:
 
 
 def _driver(rng: np.random.Generator, length: int) -> np.ndarray:
-    """A slow, real signal of about unit size: a wander, a tone that wavers, or a staircase."""
+    """A slow, real signal of about unit size. A staircase would give QAM with square pulses."""
     turns = length * log_uniform(rng, 0.015, 0.07)
-    kind = rng.integers(3)
-    if kind == 0:
+    if rng.random() < 0.55:
         return wander(rng, length, turns)
-    if kind == 1:
-        waver = log_uniform(rng, 0.01, 3) * wander(rng, length, turns / 4)
-        return 1.4 * np.sin(np.linspace(0, np.pi * turns, length) + waver + 7 * rng.random())
-    steps = rng.standard_normal(int(turns) + 1)[np.linspace(0, turns, length).astype(int)]
-    return low_passed(steps, turns / length * rng.uniform(0.5, 2), 2).real
+    waver = log_uniform(rng, 0.01, 3) * wander(rng, length, turns / 4)
+    return 1.4 * np.sin(np.linspace(0, np.pi * turns, length) + waver + 7 * rng.random())
 
 
 def _walk_along_a_loop(rng: np.random.Generator, cycles: int) -> Emission:
