@@ -56,6 +56,12 @@ parameters:
     dtype: string
     default: auto
     hide: part
+-   id: threads
+    label: Threads (0 for all cores)
+    category: Advanced
+    dtype: int
+    default: '0'
+    hide: part
 -   id: engine
     label: Engine
     category: Advanced
@@ -112,6 +118,7 @@ templates:
             band=tuple(${band}) or None,
             max_delay=${max_delay},
             overload=${overload},
+            threads=${threads},
             device=${device},
             engine=${engine},
             labels=${labels},

@@ -41,6 +41,12 @@ parameters:
     dtype: string
     default: auto
     hide: part
+-   id: threads
+    label: Threads (0 for all cores)
+    category: Advanced
+    dtype: int
+    default: '0'
+    hide: part
 
 inputs:
 -   domain: stream
@@ -75,6 +81,7 @@ templates:
             bands=${bands},
             min_snr_db=${min_snr_db},
             overload=${overload},
+            threads=${threads},
             device=${device})
     callbacks:
     - set_model(${model})

@@ -343,3 +343,13 @@ def test_labels_and_paths_stay_text(tmp_path, command):
     page = (tmp_path / "a.html").read_text("utf-8")
     assert not any(text in page for text in ("<i>", "<u>", '<b>"', "http"))
     assert page.count("data:image/png") == 2
+
+
+def test_a_survey_of_one_band_on_another_clock_replaces_only_what_it_heard(tmp_path, command):
+    three_signals().tofile(recording := tmp_path / "a.cf32")
+    log = tmp_path / "log.sqlite"
+    for date, options in ((DATE, []), (DATE + 1000, ["--band", "+100k:+250k"])):
+        os.utime(recording, (date, date))
+        command("survey", recording, "--rate", "1M", "--log", log, *options)
+    rows = query(log, f"SELECT label, time > {DATE} FROM transmissions ORDER BY 1")
+    assert rows == [("2FSK", 0), ("BPSK", 1), ("CW", 0)]

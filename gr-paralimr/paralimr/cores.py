@@ -4,7 +4,7 @@ import itertools
 import multiprocessing
 import signal
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
@@ -40,7 +40,7 @@ def _prepare_worker() -> None:
 
 def in_parallel(
     function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], workers: int = 0
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Results in order, with only a few in memory at once. Without `workers`, on every core."""
     workers = workers or usable_cores()
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)

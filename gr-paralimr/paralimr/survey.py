@@ -225,6 +225,7 @@ class Survey:
             )
         width = max(band.width, figures.pop("bandwidth", 0))
         band = Band.around(float(wrapped(band.centre)), float(width))
+        figures["patience"] = self.tracker.patience(track)
         span = track.start, track.stop - track.start
         return Transmission(
             entry.id, state, label, confidence, *span, snr_db=snr_db, band=band, **figures

@@ -44,11 +44,13 @@ class Transmission(NamedTuple):
     details: Details | None = None
     band: tuple[float, float] = (0, 0)
     """Its edges in cycles a sample, which are known even if the sample rate is not."""
+    patience: float = 0
+    """How many samples of silence it takes to end it."""
 
     def as_dict(self) -> dict[str, Any]:
         """The known fields but `details`, as plain Python values. `band` is there only while the
         rate is unknown, as `band_low` and `band_high`."""
-        fields = zip(self._fields[:-2], self, strict=False)
+        fields = zip(self._fields[:-3], self, strict=False)
         known = {name: value for name, value in fields if value is not None}
         edges = dict(zip(("band_low", "band_high"), self.band, strict=True))
         return known if self.bandwidth else known | edges

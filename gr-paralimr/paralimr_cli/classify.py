@@ -27,6 +27,7 @@ from paralimr_cli.verdict_table import VerdictTable
 @options.annotate
 @options.plot
 @options.device
+@options.threads
 @options.engine
 def classify(
     name: str,
@@ -40,6 +41,7 @@ def classify(
     annotate: Path | None,
     plot: Path | None,
     device: str,
+    threads: int,
     engine: str,
 ) -> None:
     """Name the signals in a recording: SigMF, WAV, raw I/Q, or - for standard input."""
@@ -55,6 +57,7 @@ def classify(
         is_real=recording.datatype.is_real,
         device=options.device_for(recording, device),
         engine=engine,
+        threads=threads,
     )
     with listening(recording, recognizer, search_band, annotate, plot) as (verdicts, marked):
         for span in _printed(verdicts, recording, model.card.labels, as_json):

@@ -81,6 +81,9 @@ bands = click.option(
     help=f"{_BAND_HELP} May be repeated.",
 )
 device = click.option("--device", default="auto", show_default=True, help="auto, cpu or cuda:N.")
+threads = click.option(
+    "--threads", type=click.IntRange(min=0), default=0, metavar="N", help="[default: all cores]"
+)
 engine = click.option(
     "--engine", type=click.Choice(ENGINES), default="auto", help="Chosen for speed if left out."
 )

@@ -57,7 +57,8 @@ def report(
     names = (*labels, *(name for text in labels for name in text.split(",")))
     heard = read_log(log.expanduser(), Choice(*dates, band, names))
     if labels and not len(heard.rows):
-        click.echo("paralimr: --label matches nothing; it takes labels, not protocols", err=True)
+        where = " in that time and band" * (since is not None or until is not None or bool(band))
+        click.echo(f"paralimr: --label matches nothing{where}; it takes no protocols", err=True)
     emitters, outages = emitters_of(heard), list(outages_of(heard.coverage))
     records = [emitter_rows.record_of(n, emitter) for n, emitter in enumerate(emitters, 1)]
     lost = Counter[str]()

@@ -43,6 +43,7 @@ SECONDS_BETWEEN_LOG_LINES = 1.0
 @click.option("--emit", type=click.Choice(["every", "change"]), default="every", show_default=True)
 @click.option("--survey", is_flag=True, help="Publish every signal's transmissions, not verdicts.")
 @options.device
+@options.threads
 @options.engine
 def serve(
     source: str,
@@ -56,6 +57,7 @@ def serve(
     emit: str,
     survey: bool,
     device: str,
+    threads: int,
     engine: str,
 ) -> None:
     """Recognise the I/Q of a GNU Radio ZMQ sink at ADDRESS, and publish the verdicts.
@@ -78,6 +80,7 @@ def serve(
         "frequency": frequency,
         "device": device,
         "engine": engine,
+        "threads": threads,
     }
     listener: Any = (
         Surveyor(model, bands=[where] if where else [], **shared)

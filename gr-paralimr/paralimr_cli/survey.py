@@ -2,25 +2,22 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
-from paralimr import UNKNOWN, ParalimrError, Surveyor, Transmission, load_model
-from paralimr.log.logbook import DEFAULT_MEGABYTES, Logbook, checked_log
+from paralimr import UNKNOWN, ParalimrError, load_model
+from paralimr.cores import checked_threads
+from paralimr.log.logbook import DEFAULT_MEGABYTES, checked_log
 from paralimr.log.schema import recordings_folder
-from paralimr.recordings import Recording, open_recording
-from paralimr.recordings.extracts import Extracts
 from paralimr.recordings.folders import recordings_in, stem_of
 from paralimr.recordings.sigmf_reader import META
 from paralimr.search_band import TypedBand
-from paralimr.thresholds import MAX_TRACKS
 from paralimr_cli import options
-from paralimr_cli.outputs import listening
-from paralimr_cli.survey_log import logging, require_labels
+from paralimr_cli.survey_job import SurveyJob
+from paralimr_cli.survey_log import require_labels
 from paralimr_cli.survey_table import SurveyTable
+from paralimr_cli.survey_workers import surveyed
 
 
 @click.command()
@@ -51,6 +48,7 @@ from paralimr_cli.survey_table import SurveyTable
     help="For all those samples; 0 saves none.",
 )
 @options.device
+@options.threads
 def survey(
     names: tuple[str, ...],
     model_name: str,
@@ -67,6 +65,7 @@ def survey(
     keep: str,
     max_megabytes: float,
     device: str,
+    threads: int,
 ) -> None:
     """List every transmission in recordings, folders of them, or - for standard input.
 
@@ -76,35 +75,35 @@ def survey(
     model, stems = load_model(model_name), _stems(names, log and recordings_folder(log).resolve())
     require_labels(keep, model.card.labels)
     is_many = list(stems) != list(names[:1])
+    jobs = [
+        SurveyJob(
+            name=name,
+            stem=stem,
+            model=model,
+            sample_format=sample_format,
+            rate=rate,
+            frequency=frequency,
+            bands=bands,
+            min_snr=min_snr,
+            annotate=_inside(annotate, stem + META) if annotate and is_many else annotate,
+            plot=_inside(plot, stem + ".png") if plot and is_many else plot,
+            extract=extract,
+            log=log,
+            keep=keep,
+            max_megabytes=max_megabytes,
+            device=device,
+            threads=threads,
+        )
+        for name, stem in stems.items()
+    ]
     table, failures = SurveyTable(model.card.labels, is_many), 0
-    for name, stem in stems.items():
+    for name, rows in zip(stems, surveyed(jobs, checked_threads(threads)), strict=True):
         try:
-            if Path(name).expanduser().is_dir():
-                raise ParalimrError(f"the folder {name} holds no recordings")
-            recording = open_recording(name, sample_format, rate, frequency)
-            searched = [band for band in map(recording.search_band, bands) if band]
-            surveyor = Surveyor(
-                model,
-                sample_rate=recording.sample_rate,
-                bands=searched,
-                is_real=recording.datatype.is_real,
-                min_snr_db=min_snr,
-                device=options.device_for(recording, device),
-            )
-            if extract:
-                surveyor.on_burst = Extracts(extract, stem).write
-            outputs = [
-                _inside(path, stem + ending) if path and is_many else path
-                for path, ending in ((annotate, META), (plot, ".png"))
-            ]
-            search = ["survey", searched]
-            book = log and logging(log, recording, surveyor, (search, min_snr), keep, max_megabytes)
-            with book or nullcontext() as logbook:
-                for found in _surveyed(recording, surveyor, logbook, search, *outputs):
-                    if as_json:
-                        click.echo(json.dumps({"recording": name, **found.as_dict()}))
-                    else:
-                        table.add(found, recording.sample_rate, name, recording.is_pipe)
+            for recording, found in rows:
+                if as_json:
+                    click.echo(json.dumps({"recording": name, **found.as_dict()}))
+                else:
+                    table.add(found, recording.sample_rate, name, recording.is_pipe)
         except ParalimrError as error:  # one bad file among many should not lose the rest
             if not is_many:
                 raise
@@ -140,27 +139,3 @@ def _stems(names: tuple[str, ...], own_folder: Path | None) -> dict[str, str]:
 def _inside(folder: Path, name: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     return folder / name
-
-
-def _surveyed(
-    recording: Recording,
-    surveyor: Surveyor,
-    logbook: Logbook | None,
-    search: object,
-    annotate: Path | None,
-    plot: Path | None,
-) -> Iterator[Transmission]:
-    """Each transmission as it ends. The annotations and the picture are written after the last."""
-    with listening(recording, surveyor, search, annotate, plot) as (transmissions, marked):
-        for found in transmissions:
-            if logbook:
-                logbook.add(found)
-            if found.state == "closed":
-                marked += [found] if annotate or plot else []
-                yield found
-    if dropped := surveyor.dropped_tracks:
-        click.echo(
-            f"paralimr: over {MAX_TRACKS:,} signals were on at once in {recording.name}, so the "
-            f"weakest were dropped {dropped:,} times",
-            err=True,
-        )

@@ -25,7 +25,13 @@ def require_labels(keep: str, labels: tuple[str, ...]) -> None:
 
 @contextmanager
 def logging(
-    path: Path, recording: Recording, surveyor: Surveyor, search: object, keep: str, budget: float
+    path: Path,
+    recording: Recording,
+    surveyor: Surveyor,
+    search: object,
+    is_complete: bool,
+    keep: str,
+    budget: float,
 ) -> Iterator[Logbook]:
     """The caller adds the transmissions."""
     if not recording.sample_rate:
@@ -46,6 +52,7 @@ def logging(
         run=run,
         source=click.format_filename(source),
         stream=stream,
+        is_complete=is_complete,
     )
     extract = surveyor.on_burst
 

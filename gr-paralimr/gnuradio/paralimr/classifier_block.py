@@ -29,6 +29,7 @@ class classifier(ListeningBlock):
             or nothing paces the stream.
         device: "auto", "cpu" or "cuda:N".
         engine: "auto", "openvino" or "torchscript". Only the last runs code from the file.
+        threads: how many the networks get on the CPU, or 0 for one on each core.
         labels, window: the outputs and input length of a plain TorchScript classifier.
     """
 
@@ -45,6 +46,7 @@ class classifier(ListeningBlock):
         overload: str = "skip",
         device: str = "auto",
         engine: str = "auto",
+        threads: int = 0,
         labels: Sequence[str] | None = None,
         window: int | None = None,
     ) -> None:
@@ -67,6 +69,7 @@ class classifier(ListeningBlock):
                 band=band,
                 device=device,
                 engine=engine,
+                threads=threads,
             )
 
         recognizer = make_recognizer(model, swapping=False)

@@ -30,6 +30,7 @@ class survey(ListeningBlock):
         min_snr_db: leave out weaker transmissions.
         overload: "skip" leaves samples unsurveyed rather than make a radio wait; "wait" does not.
         device: "auto", "cpu" or "cuda:N".
+        threads: how many the networks get on the CPU, or 0 for one on each core.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class survey(ListeningBlock):
         min_snr_db: float | None = None,
         overload: str = "skip",
         device: str = "auto",
+        threads: int = 0,
     ) -> None:
         def make_surveyor(name: str | os.PathLike[str]) -> Surveyor:
             return Surveyor(
@@ -51,6 +53,7 @@ class survey(ListeningBlock):
                 bands=bands,
                 min_snr_db=min_snr_db,
                 device=device,
+                threads=threads,
             )
 
         end = StreamEnd()

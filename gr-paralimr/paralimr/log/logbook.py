@@ -48,6 +48,7 @@ class Logbook:
         run: the same number again replaces that run's rows, and adds none twice.
         source: what was surveyed.
         stream: the same for every survey of one recording.
+        is_complete: whether the survey takes in every band and SNR.
     """
 
     def __init__(
@@ -61,11 +62,12 @@ class Logbook:
         run: int | None = None,
         source: str | None = None,
         stream: str | None = None,
+        is_complete: bool = True,
     ) -> None:
         self.path, self._warn = path, warn
         self._run = secrets.randbits(52) if run is None else run
         self._dating = Dating(began)
-        self._source, self._stream = source, stream
+        self._source, self._stream, self._is_complete = source, stream, is_complete
         self._model: str | None = None
         self._open: dict[int, Transmission] = {}
         self._dropped, self._is_closing, self._is_whole = 0, False, False
@@ -148,8 +150,8 @@ class Logbook:
             own = {"stream": self._stream, "run": self._run}
             with log:
                 log.execute(schema.FORGET_HEARD_AGAIN, own)
-                for table in ("transmissions", "coverage"):
-                    log.execute(schema.FORGET_MISDATED.format(table=table), own)
+                log.execute(schema.FORGET_MISDATED, own | {"is_complete": self._is_complete})
+                log.execute(schema.FORGET_MISDATED_COVERAGE, own)
 
     def _is_kept(self, found: Transmission) -> bool:
         return class_key(EVERY_LABEL) in self._kept or is_among(

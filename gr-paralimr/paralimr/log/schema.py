@@ -41,13 +41,26 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 FORGET_GUESS = "DELETE FROM coverage WHERE run = ? AND start = ? AND sample_rate IS NULL"
-FORGET_MISDATED = """
-DELETE FROM {table} WHERE run IN (
-    SELECT run FROM runs WHERE stream != :stream
-    AND stream LIKE substr(:stream, 1, instr(:stream, ':')) || '_%' AND instr(:stream, ':')
-)
+_MISDATED_RUNS = """
+SELECT run FROM runs WHERE stream != :stream
+AND stream LIKE substr(:stream, 1, instr(:stream, ':')) || '_%' AND instr(:stream, ':')
 """
 """A stream is CONTENT:CLOCK. The same content on another clock had a wrong rate or date."""
+FORGET_MISDATED = f"""
+DELETE FROM transmissions AS old WHERE run IN ({_MISDATED_RUNS}) AND (:is_complete OR EXISTS (
+    SELECT 1 FROM transmissions AS new WHERE new.run = :run
+    AND new.sample_start < old.sample_start + old.sample_count
+    AND old.sample_start < new.sample_start + new.sample_count
+    AND abs(new.frequency_offset * new.duration / new.sample_count
+        - old.frequency_offset * old.duration / old.sample_count)
+        < new.bandwidth * new.duration / new.sample_count / 2
+))
+"""
+"""A survey of only some signals replaces only those, found by their place in the samples."""
+FORGET_MISDATED_COVERAGE = f"""
+DELETE FROM coverage AS old WHERE run IN ({_MISDATED_RUNS})
+AND NOT EXISTS (SELECT 1 FROM transmissions WHERE run = old.run)
+"""
 FORGET_HEARD_AGAIN = """
 DELETE FROM transmissions AS old
 WHERE run IN (SELECT run FROM runs WHERE stream = :stream AND run != :run) AND EXISTS (

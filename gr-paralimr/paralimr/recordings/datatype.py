@@ -24,7 +24,8 @@ class Datatype:
         if self._part.kind != "f":
             zero = self._full_scale - 0.5 if self._part.kind == "u" else 0
             exact = np.float32 if self._part.itemsize < 4 else np.float64
-            parts = (parts.astype(exact) - exact(zero)) / exact(self._full_scale)
+            parts = np.subtract(parts, zero, dtype=exact) if zero else parts.astype(exact)
+            parts *= exact(1 / self._full_scale)
         with np.errstate(over="ignore", invalid="ignore"):
             parts = parts.astype(np.float32, copy=False)
             return parts.astype(np.complex64) if self.is_real else parts.view(np.complex64)

@@ -12,7 +12,14 @@ from paralimr.recordings.datatype import Datatype
 from paralimr.recordings.file_names import NamedSettings, settings_in
 from paralimr.recordings.recording import BLOCK_SAMPLES, Capture, Recording
 from paralimr.recordings.signatures import refuse_if_not_samples
-from paralimr.recordings.stored import HEAD_BYTES, StoredFile, sibling, unpacked
+from paralimr.recordings.stored import (
+    HEAD_BYTES,
+    Extent,
+    StoredFile,
+    read_extents,
+    sibling,
+    unpacked,
+)
 
 FORMATS = {
     **{name: f"{name}_le" for name in ("cf32", "cf64", "ci32", "ci16", "cu16")},
@@ -42,10 +49,15 @@ def open_raw(file: StoredFile, sample_format: str | None) -> Recording:
         with file.open() as opened:
             yield from _blocks(opened, datatype, BLOCK_SAMPLES)
 
+    def read_part(samples: range) -> Iterator[bytes]:
+        extent = Extent(samples.start * datatype.size, len(samples) * datatype.size)
+        return read_extents(file.open, [extent], datatype.size, BLOCK_SAMPLES)
+
     return Recording(
         name=str(file.path),
         datatype=datatype,
         read=read,
+        read_part=None if file.is_packed else read_part,
         sample_rate=named.sample_rate,
         sample_count=None if file.is_packed else file.size // datatype.size,
         captures=(Capture(frequency=named.frequency, time=named.time),),

@@ -10,7 +10,7 @@ import numpy as np
 
 from paralimr.listener import Listener, Result
 from paralimr.recordings.datatype import Datatype
-from paralimr.recordings.stored import Extent, Opener, read_extents
+from paralimr.recordings.stored import Extent, Opener, SampleIndex, read_extents
 from paralimr.search_band import Offsets, RadioBand, TypedBand
 from paralimr.stream import Clock, Settings, split_at
 
@@ -33,6 +33,8 @@ class Recording:
     datatype: Datatype
     read: Callable[[], Iterator[bytes]] = field(repr=False)
     """Yields whole samples of `datatype`, a block at a time."""
+    read_part: Callable[[range], Iterator[bytes]] | None = field(default=None, repr=False)
+    """As `read`, for those sample numbers alone, where the file can be entered anywhere."""
     sample_rate: float = 0
     sample_count: int | None = None
     """None for a pipe or a compressed file."""
@@ -67,6 +69,15 @@ class Recording:
             frequency_shift=shift,
             captures=tuple(_breaks(captures, self.sample_rate or sample_rate or 0)),
         )
+
+    def part(self, samples: range) -> "Recording":
+        """Of one that has `read_part`, and one capture."""
+        assert self.read_part
+        (capture,), rate = self.captures, self.sample_rate
+        if capture.time is not None:
+            capture = capture._replace(time=capture.time + samples.start / rate if rate else None)
+        read = partial(self.read_part, samples)
+        return replace(self, read=read, sample_count=len(samples), captures=(capture,))
 
     def search_band(self, typed: TypedBand | None) -> Offsets | RadioBand | None:
         return typed and typed.resolved(self.sample_rate, (c.frequency for c in self.captures))
@@ -104,12 +115,18 @@ def recording_of_extents(
     sample_rate: float,
     captures: Iterable[Capture],
 ) -> Recording:
+    index = SampleIndex(extents, datatype.size)
+
+    def read_part(samples: range) -> Iterator[bytes]:
+        return read_extents(opener, index.extents_of(samples), datatype.size, BLOCK_SAMPLES)
+
     return Recording(
         name=name,
         datatype=datatype,
-        read=partial(read_extents, opener, extents, datatype.size, BLOCK_SAMPLES),
+        read=partial(read_part, range(index.count)),
+        read_part=read_part,
         sample_rate=sample_rate,
-        sample_count=sum(extent.length // datatype.size for extent in extents),
+        sample_count=index.count,
         captures=tuple(captures),
     )
 

@@ -1,12 +1,14 @@
 """The bytes of a file, whether or not it is compressed."""
 
+import bisect
 import bz2
 import gzip
+import itertools
 import lzma
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -72,6 +74,23 @@ def unpacked(file: IO[bytes], head: bytes, name: str | Path) -> Iterator[IO[byte
 
 def _unpacker_for(head: bytes) -> Callable[[IO[bytes]], Any] | None:
     return next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, head)), None)
+
+
+class SampleIndex:
+    """Finds samples by their number. A KiwiSDR's file has an extent for every 512."""
+
+    def __init__(self, extents: Sequence[Extent], sample_bytes: int) -> None:
+        self._extents, self._sample_bytes = extents, sample_bytes
+        self._firsts = [0, *itertools.accumulate(each.length // sample_bytes for each in extents)]
+        self.count = self._firsts[-1]
+
+    def extents_of(self, samples: range) -> Iterator[Extent]:
+        first = bisect.bisect_right(self._firsts, samples.start) - 1
+        for number in range(first, bisect.bisect_left(self._firsts, min(samples.stop, self.count))):
+            begin, end = self._firsts[number : number + 2]
+            start, stop = max(begin, samples.start), min(end, samples.stop)
+            offset = self._extents[number].start + (start - begin) * self._sample_bytes
+            yield Extent(offset, (stop - start) * self._sample_bytes)
 
 
 def read_extents(

@@ -14,7 +14,7 @@ from paralimr.recordings.file_names import settings_in
 from paralimr.recordings.recording import BLOCK_SAMPLES, Recording
 from paralimr.recordings.riff import Chunks, read_chunks
 from paralimr.recordings.stereo import audio_channel
-from paralimr.recordings.stored import Extent, StoredFile, read_extents
+from paralimr.recordings.stored import SampleIndex, StoredFile, read_extents
 
 PROBES, PROBE_FRAMES = 128, 4096
 """Spread over the file, to tell audio from I/Q."""
@@ -63,8 +63,8 @@ def open_sound(file: StoredFile) -> Recording:
         channel = 0
     capture = auxi.capture_of(chunks.descriptions.get(b"auxi", b""), named)
 
-    def read() -> Iterator[bytes]:
-        for frames in sound.read([range(sound.frame_count)]):
+    def read_part(samples: range) -> Iterator[bytes]:
+        for frames in sound.read([samples]):
             yield (frames if channel is None else frames[:, channel]).tobytes()
 
     part = probes[0].dtype
@@ -74,7 +74,8 @@ def open_sound(file: StoredFile) -> Recording:
             f"{'c' if channel is None else 'r'}{part.kind}{8 * part.itemsize}"
             + "_le" * (part.itemsize > 1)
         ),
-        read=read,
+        read=lambda: read_part(range(sound.frame_count)),
+        read_part=None if file.is_packed else read_part,
         sample_rate=sound.sample_rate,
         sample_count=sound.frame_count,
         # Where audio lay on the air depends on a demodulator that the file does not name.
@@ -90,22 +91,14 @@ def _plain(file: StoredFile, chunks: Chunks) -> _Sound | None:
     if part is None or not channels or not chunks.data:
         return None
     frame_bytes = channels * np.dtype(part).itemsize
-    ends = np.cumsum([extent.length // frame_bytes for extent in chunks.data])
-
-    def extents_of(frames: range) -> Iterator[Extent]:
-        first, last = np.searchsorted(ends, [frames.start, frames.stop - 1], "right")
-        for number in range(first, last + 1):
-            begin = int(ends[number - 1]) if number else 0
-            start, stop = max(begin, frames.start), min(int(ends[number]), frames.stop)
-            offset = chunks.data[number].start + (start - begin) * frame_bytes
-            yield Extent(offset, (stop - start) * frame_bytes)
+    index = SampleIndex(chunks.data, frame_bytes)
 
     def read(ranges: Iterable[range]) -> Iterator[np.ndarray]:
-        extents = (extent for frames in ranges for extent in extents_of(frames))
+        extents = (extent for frames in ranges for extent in index.extents_of(frames))
         for content in read_extents(file.open, extents, frame_bytes, BLOCK_SAMPLES):
             yield _signed(np.frombuffer(content, part)).reshape(-1, channels)
 
-    return _Sound(rate, channels, int(ends[-1]), read)
+    return _Sound(rate, channels, index.count, read)
 
 
 def _signed(parts: np.ndarray) -> np.ndarray:
