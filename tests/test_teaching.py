@@ -8,9 +8,12 @@ from gnuradio import blocks, gr, paralimr
 import captures
 import learning
 from paralimr import Surveyor, load_model
+from paralimr.engines import open_engine
+from paralimr.windows import as_planes
 from paralimr_cli.main import main
 from paralimr_training.datasets import open_dataset
 from paralimr_training.state.learning_state import LearningState, state_of, state_path
+from paralimr_training.synthesis import live
 from paralimr_training.teaching.clips import gather
 from paralimr_training.teaching.objections import objections
 from paralimr_training.teaching.sources import open_sources
@@ -140,6 +143,20 @@ def test_a_correction_carries_over_to_other_recordings(tmp_path, command):
     addition = f"BPSK={tmp_path}/Rotated.sigmf-meta"
     command("learn", "live", "--add", addition, "--out", tmp_path / "m.pt", *SHORT_LESSON)
     assert captures.share_named(tmp_path / "m.pt", "Rotated", 2, label="BPSK") > 0.8
+
+
+def test_a_new_class_leaves_the_old_logits_as_they_were(tmp_path, command, monkeypatch):
+    monkeypatch.setattr(live, "blocks", None)  # so no old class is generated anew
+    addition = f"Barker={captures.first_capture('Barker', tmp_path, seconds=3)}"
+    command("learn", "live", "--add", addition, "--out", tmp_path / "m.pt")
+    assert captures.share_named(tmp_path / "m.pt", "Barker", 2) > 0.9
+    models = load_model("live"), load_model(tmp_path / "m.pt")
+    windows = as_planes(two_bursts()[: 64 * 1024].reshape(-1, 1024))
+    for engine in ("openvino", "torchscript"):
+        before, after = (open_engine(model, "cpu", engine).logits(windows) for model in models)
+        assert after[:, :-1] == pytest.approx(before, abs=1e-4)
+    assert models[0].card.temperature == models[1].card.temperature
+    assert state_of(models[1]).generated_features
 
 
 def test_objections_by_hand():

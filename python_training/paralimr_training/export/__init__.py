@@ -4,12 +4,12 @@ from dataclasses import asdict, replace
 
 import torch
 
-from paralimr.class_facts import ClassFacts, usual_facts
 from paralimr.kinds import Kind
 from paralimr.model_card import ModelCard
 from paralimr_training.datasets.examples import Examples
 from paralimr_training.export.archive import torchscript_archive
 from paralimr_training.export.calibration import fit_min_confidence, fit_temperature
+from paralimr_training.export.facts import facts_for
 from paralimr_training.export.folding import folded_classifier
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.export.int8 import quantized
@@ -44,12 +44,7 @@ def model_archive(
         name if costs.get(name, 1) <= MAX_ACCURACY_COST else "float32"
         for name in ("int8", "float16")
     )
-    facts, kinds = usual_facts(state.classes), kinds or {}
-    for name, kind in kinds.items():
-        if name in state.classes and kind.of in facts:
-            facts[name] = replace(facts[kind.of], is_broad=False)
-    for name in provenance.corrected:
-        facts[name] = replace(facts.get(name, ClassFacts()), is_corrected=True)
+    kinds = kinds or {}
     card = ModelCard(
         classes=state.classes,
         window=predictor.architecture.window,
@@ -58,7 +53,7 @@ def model_archive(
         min_confidence=fit_min_confidence(logits / temperature, validation.labels) if tuned else 0,
         precision=on_cpu,
         gpu_precision=on_gpu,
-        facts=facts,
+        facts=facts_for(state.classes, kinds, provenance),
         kinds=kinds,
         provenance=asdict(replace(provenance, weights=state.weights_digest, accuracy_costs=costs)),
     )

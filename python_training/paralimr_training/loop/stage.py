@@ -4,7 +4,6 @@ import copy
 from pathlib import Path
 
 import torch
-from torch.nn import functional
 
 from paralimr_training.datasets.examples import Examples
 from paralimr_training.datasets.selection import Shards
@@ -13,7 +12,7 @@ from paralimr_training.method.batches import BatchMaker
 from paralimr_training.method.memory import choose_exemplars
 from paralimr_training.method.objective import Objective
 from paralimr_training.method.pool import Pool
-from paralimr_training.network.paralimr_network import Network
+from paralimr_training.method.priming import prime
 from paralimr_training.recipes import Recipe
 from paralimr_training.state.learning_state import LearningState
 
@@ -43,7 +42,7 @@ def add_stage(
     network.grow(len(classes), bool(recipe.near_miss_share))
     pool = Pool(source, memory, len(classes), network.head.weight.device)
     if teacher and recipe.prime_head and len(classes) > len(previous.classes):
-        _prime_head(network, pool, len(previous.classes))
+        prime(network.head, len(previous.classes), network.features(pool.windows), pool.labels)
     train_epochs(
         Objective(network, BatchMaker(pool, classes, recipe, teacher)),
         stage=stage,
@@ -62,27 +61,3 @@ def add_stage(
     state = LearningState(network, classes, kept, previous.held_out, previous.generated)
     state.hold_out(held_out)
     return state
-
-
-def _prime_head(network: Network, pool: Pool, old_count: int) -> None:
-    """Fit the new classes' logits to the features as they are, so that less has to move."""
-    features, head = network.features(pool.windows), network.head
-    with torch.no_grad():
-        old_logits = head(features)[:, :old_count]
-    weight, bias = (
-        torch.zeros_like(part[old_count:], requires_grad=True) for part in (head.weight, head.bias)
-    )
-    class_weights = 1 / pool.class_sizes.clamp(min=1).to(features.device)
-    optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, line_search_fn="strong_wolfe")
-
-    def loss() -> torch.Tensor:
-        optimizer.zero_grad()
-        logits = torch.cat([old_logits, functional.linear(features, weight, bias)], dim=1)
-        total = functional.cross_entropy(logits, pool.labels, class_weights)
-        total = total + 3e-4 * weight.square().sum()
-        total.backward()
-        return total
-
-    optimizer.step(loss)
-    with torch.no_grad():
-        head.weight[old_count:], head.bias[old_count:] = weight, bias

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from paralimr_training.datasets.examples import Examples
@@ -25,20 +26,25 @@ def herd(features: np.ndarray, count: int) -> np.ndarray:
 
 
 def choose_exemplars(
-    network: Network, examples: Examples, per_class: int, herding: str = "class"
+    network: Network,
+    examples: Examples,
+    per_class: int,
+    herding: str = "class",
+    features: Tensor | None = None,
 ) -> Examples:
     """Herd each class, or each of its SNRs for a fair share of the budget.
 
-    The windows keep their SNRs, which substitution needs.
+    The windows keep their SNRs, which substitution needs. Give their `features` if known.
     """
     chosen = [torch.empty(0, dtype=torch.int64)]
     for label in examples.labels.unique() if per_class else ():
         rows = (examples.labels == label).nonzero().squeeze(1)
-        features = functional.normalize(network.features(examples.windows[rows]), dim=1)
+        own = network.features(examples.windows[rows]) if features is None else features[rows]
+        directions = functional.normalize(own, dim=1).cpu().numpy()
         levels = examples.snrs[rows].numpy() * (herding == "snr")
         # Evenly spaced in order of SNR, the budget falls on each level as the class itself does.
         marks = (np.arange(min(per_class, len(rows))) + 0.5) * max(1, len(rows) / per_class)
         for level, count in Counter(np.sort(levels)[marks.astype(int)].tolist()).items():
             places = np.flatnonzero(levels == level)
-            chosen.append(rows[places[herd(features.cpu().numpy()[places], count)]])
+            chosen.append(rows[places[herd(directions[places], count)]])
     return examples.take(torch.cat(chosen))

@@ -20,7 +20,7 @@ from paralimr_training.state.tensor_file import (
     write_tensors,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HELD_OUT_PER_CLASS = 200
 
 
@@ -29,6 +29,13 @@ class Generated(NamedTuple):
 
     preset: str
     classes: tuple[str, ...]
+
+
+class Features(NamedTuple):
+    """Examples with the encoder's features in place of their windows."""
+
+    memory: Examples
+    test: Examples
 
 
 def state_path(model_path: Path) -> Path:
@@ -43,6 +50,8 @@ class LearningState:
     held_out: Examples
     """Never trained on: later stages calibrate on these and measure what they have forgotten."""
     generated: Generated | None = None
+    generated_features: Features | None = None
+    """Of those classes, for this very encoder. With them a new class needs nothing made anew."""
 
     @classmethod
     def untrained(cls, network: Network) -> "LearningState":
@@ -71,6 +80,11 @@ class LearningState:
         tensors = with_prefix("network", self.network.state_dict())
         tensors |= with_prefix("memory", self.memory._asdict())
         tensors |= with_prefix("held_out", self.held_out._asdict())
+        for part, examples in (
+            self.generated_features._asdict() if self.generated_features else {}
+        ).items():
+            halved = examples._replace(windows=examples.windows.half())
+            tensors |= with_prefix(f"features.{part}", halved._asdict())
         header = {
             "format_version": FORMAT_VERSION,
             "classes": self.classes,
@@ -89,12 +103,15 @@ class LearningState:
             shape[widths] = tuple(shape[widths])
         network = Network(Architecture(**shape), len(header["classes"]))
         network.load_state_dict(under_prefix("network", tensors))
+        stored = (under_prefix(f"features.{part}", tensors) for part in Features._fields)
+        parts = [Examples(**own | {"windows": own["windows"].float()}) for own in stored if own]
         return cls(
             network.eval(),
             tuple(header["classes"]),
             Examples(**under_prefix("memory", tensors)),
             Examples(**under_prefix("held_out", tensors)),
             generated and Generated(generated["preset"], tuple(generated["classes"])),
+            Features(*parts) if parts else None,
         )
 
 

@@ -2,21 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from paralimr import Model, ParalimrError
 from paralimr.kinds import Kind
-from paralimr_training.datasets.examples import Examples
 from paralimr_training.recipes import ENCODERS, Recipe
 from paralimr_training.state import replay
-from paralimr_training.state.learning_state import LearningState, state_of
+from paralimr_training.state.learning_state import Features, LearningState, state_of
 from paralimr_training.state.provenance import Provenance
-
-
-class Recalled(NamedTuple):
-    memory: Examples
-    validation: Examples
-    test: Examples
 
 
 @dataclass(frozen=True)
@@ -35,8 +27,10 @@ class Start:
         return cls(state, recipe.exemplars, seed, Provenance.of(model.card), model.card.kinds)
 
     @cached_property
-    def recalled(self) -> Recalled:
+    def recalled(self) -> replay.Recalled:
         """The old classes' windows. Those that are generated take a while."""
-        return Recalled(
-            *replay.recall(self.state, self.exemplars, [self.seed, len(self.provenance.stages)])
-        )
+        return replay.recall(self.state, self.exemplars, [self.seed, len(self.provenance.stages)])
+
+    @cached_property
+    def features(self) -> tuple[Features, Features]:
+        return replay.recall_features(self.state, [self.seed, len(self.provenance.stages)])

@@ -1,6 +1,7 @@
 """Windows that show a recording's modulation as other receivers, on other days, would get it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import signal
@@ -20,10 +21,23 @@ MAX_ATTEMPTS_PER_WINDOW = 10
 HELD_OUT_WINDOWS = 100
 SHORT_CLIP = 2048
 
+Task = tuple[Any, ...]
+"""A function that makes a block, and then its arguments."""
+
+
+def made(function: Callable[..., Block], *arguments: Any) -> Block:
+    return function(*arguments)
+
 
 def varied_blocks(
     footage: dict[int, Footage], window: int, tuned: bool, per_class: int, seed: int
 ) -> Iterator[Block]:
+    return in_parallel(made, variation_tasks(footage, window, tuned, per_class, seed))
+
+
+def variation_tasks(
+    footage: dict[int, Footage], window: int, tuned: bool, per_class: int, seed: int
+) -> list[Task]:
     """`per_class` training windows for each label number, then validation and test windows."""
     rng, tasks = np.random.default_rng(seed), []
     for label, own in footage.items():
@@ -37,8 +51,9 @@ def varied_blocks(
             for done in range(0, count, WINDOWS_PER_TASK):
                 size = min(WINDOWS_PER_TASK, count - done)
                 chosen = [clips[n] for n in rng.choice(len(clips), size, p=lengths / lengths.sum())]
-                tasks.append((chosen, label, part, window, tuned, int(rng.integers(1 << 62))))
-    return in_parallel(_vary, tasks)
+                own_seed = int(rng.integers(1 << 62))
+                tasks.append((_vary, chosen, label, part, window, tuned, own_seed))
+    return tasks
 
 
 def _vary(
@@ -109,9 +124,9 @@ def _as_received(
     return list(samples[: len(samples) // window * window].reshape(-1, window))
 
 
-def decoy_blocks(
+def decoy_tasks(
     footage: Sequence[Footage], classes: dict[int, str], per_class: int, seed: int
-) -> Iterator[Block]:
+) -> list[Task]:
     """Old classes in the recordings' own noise, where and as strong as the new signal was.
 
     With these, nothing about the receiver can stand for the new label.
@@ -123,8 +138,9 @@ def decoy_blocks(
             own = heard[rng.integers(len(heard))]
             clip = own.parts[TRAIN][rng.integers(len(own.parts[TRAIN]))]
             background = np.concatenate(own.backgrounds)[: 1 << 18]
-            tasks.append((name, label, clip, background, per_class, int(rng.integers(1 << 62))))
-    return in_parallel(_decoys, tasks)
+            own_seed = int(rng.integers(1 << 62))
+            tasks.append((_decoys, name, label, clip, background, per_class, own_seed))
+    return tasks
 
 
 def _decoys(
