@@ -14,9 +14,9 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA G
 
 
 @pytest.mark.parametrize("model", ["rml2016", "live"])
-def test_the_gpu_is_chosen_and_agrees_with_the_cpu(model):
+def test_the_gpu_agrees_with_the_cpu(model):
     samples = two_bursts() if model == "live" else replica_stream(["BPSK", "QAM16", "WBFM"], 300)
-    gpu, cpu = Recognizer(model), Recognizer(model, device="cpu", engine="torchscript")
+    gpu, cpu = Recognizer(model, device="cuda"), Recognizer(model, device="cpu")
     assert gpu.engine.name == "torch cuda:0 float16"
     labels = [[v.label for v in each.push(samples) + each.flush()] for each in (gpu, cpu)]
     assert np.mean(np.equal(*labels)) > 0.99
@@ -41,3 +41,13 @@ def test_an_interrupted_run_resumes_to_the_same_result(
         train("broken")
     assert train("broken") == train("whole")
     assert json.loads((tmp_path / "whole/stage-1/accuracy.json").read_text())["accuracy"] > 0.8
+
+
+def test_runs_at_once_end_as_they_would_alone(replica, tmp_path, command):
+    options = ["study", "ablation", "--data", replica, *TINY_TRAINING, "--device", "cuda"]
+    states = []
+    for jobs in (1, 4):
+        command(*options, "--seeds", 1, "--jobs", jobs, "--out", tmp_path / str(jobs))
+        paths = sorted(tmp_path.glob(f"{jobs}/runs/*/stage-3/*.safetensors"))
+        states.append([path.read_bytes() for path in paths])
+    assert (len(states[0]), states[0] == states[1]) == (4, True)

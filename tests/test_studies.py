@@ -1,18 +1,24 @@
 import csv
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
+from paralimr_training import recipes
 from paralimr_training.datasets import open_dataset
+from paralimr_training.loop.turns import in_turns
 from paralimr_training.reports import write_report
 from paralimr_training.reports.figures import accuracy_curves
 from paralimr_training.reports.results import Entry, Results
 from paralimr_training.runs import run
+from paralimr_training.runs.settings import RunSettings
 from paralimr_training.state.learning_state import LearningState
 from paralimr_training.studies.published import table_3
+from paralimr_training.studies.shared_runs import finished, folder_of
 
 TINY = ["--quick", "--per-class", 10, "--epochs", 1, "--min-snr", 14, "--device", "cpu"]
 FOUR_CLASSES = ["--order", "BPSK,GFSK,AM-SSB,PAM4", "--stages", "2,2"]
@@ -108,6 +114,23 @@ def test_runs_at_once_train_in_other_processes_and_keep_their_own_exemplars(
             kept[settings["recipe"]["exemplars"]] = len(state.memory.labels), state.weights_digest
     assert [kept[size][0] for size in (0, 5, 20)] == [0, 10, 40]
     assert len({digest for _, digest in kept.values()}) == 1
+
+
+def test_runs_that_take_turns_end_as_they_would_alone(replica, tmp_path):
+    dataset, device = open_dataset(replica), torch.device("cpu")
+    recipe, stages = (
+        recipes.chosen("fast", "paralimr", 2, batch_size=16),
+        (("BPSK", "GFSK"), ("PAM4",)),
+    )
+    runs = [
+        run.Run(dataset, RunSettings(recipe=recipe, stages=stages, seed=seed, min_snr=10), device)
+        for seed in (0, 1)
+    ]
+    in_turns([partial(finished, each, tmp_path / "together") for each in runs], device)
+    for each in runs:
+        finished(each, tmp_path / "alone")
+        states = (folder_of(each, tmp_path / name) / "stage-2" for name in ("together", "alone"))
+        assert len({(folder / "model.state.safetensors").read_bytes() for folder in states}) == 1
 
 
 def test_ablation_stands_beside_table_3(replica, tmp_path, command):

@@ -66,7 +66,8 @@ class Recipe:
     distillation_weight: float
     temperature: float
     feature_distillation_weight: float
-    """Holds the encoder's features near the teacher's."""
+    """Holds the encoder's features near the teacher's. It is halved at 20 exemplars a class, and
+    falls further with more, since those hold the features too."""
     # Segment substitution
     substitution: Literal["none", "discrete", "continuous"]
     substitution_ratio: float
@@ -189,6 +190,7 @@ def fast() -> Recipe:
         symmetries=True,
         rolling=True,
         renoising=True,
+        near_miss_share=0.3,
         balance=0.5,
         low_snr_emphasis=2.0,
         herding="snr",
@@ -200,6 +202,7 @@ def fast() -> Recipe:
         later_learning_rate=0.01,
         weight_decay=0.05,
         later_weight_decay=0.05,
+        feature_distillation_weight=6.0,
         substitution_share=0.25,
         reconstruction="envelope",
     )
@@ -212,6 +215,8 @@ def live() -> Recipe:
         encoder="spectral",
         rolling=False,
         renoising=False,
+        near_miss_share=0.0,
+        feature_distillation_weight=0.0,
         low_snr_emphasis=0.0,
         herding="class",
         reconstruction="original",

@@ -17,6 +17,9 @@ class Arrays:
     """NumPy's."""
 
     xp: Any = np
+    at_least: Any = np.maximum
+    at_most: Any = np.minimum
+    """NumPy's `clip` takes ten times as long to call."""
     batch_samples = 1 << 18
     """The detector gets this many at once, where a caller has pushed them."""
 
@@ -50,6 +53,7 @@ class Tensors(Arrays):
         import torch
 
         self.xp, self._device = torch, device
+        self.at_least, self.at_most = torch.clamp_min, torch.clamp_max
 
     def put(self, array: np.ndarray) -> Array:
         return self.xp.from_numpy(array).to(self._device)

@@ -5,7 +5,7 @@ the frame's mean, its parts in order of time, the mean of the frames before it, 
 image. The toolkit trains the detector on the output of this same code.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -83,7 +83,7 @@ class Analyser:
         parts = frames.view(xp.float32)
         peaks = xp.maximum(xp.amax(parts, axis=1), -xp.amin(parts, axis=1))
         scaled, self._padded[:, length:] = self._padded[:, :length], 0
-        xp.multiply(parts, 1 / peaks.clip(min=TINY)[:, None], out=scaled.view(xp.float32))
+        xp.multiply(parts, 1 / arrays.at_least(peaks, TINY)[:, None], out=scaled.view(xp.float32))
         dc = scaled.sum(axis=1) / length
         scaled -= dc[:, None]
         powers = [each(self._padded, self._scratch) for each in self._periodograms]
@@ -91,7 +91,7 @@ class Analyser:
         means = [averaged(stretch, 1, arrays)[:, 0] for stretch in stretches]
         highest = xp.amax(means[1], axis=1)
         floors = arrays.ranked(means[1], int(FLOOR_QUANTILE * means[1].shape[1]))
-        floors = xp.maximum(floors, 10**-HIGHEST_BELS * highest.clip(min=ROUNDING))
+        floors = xp.maximum(floors, 10**-HIGHEST_BELS * arrays.at_least(highest, ROUNDING))
         scales = arrays.cast(peaks, xp.float64) ** 2 * ((peaks >= TINY) & (highest >= ROUNDING))
         gains, remembered = self._recalled(scales)
         dc_heights = 1 + xp.log10(1 + abs(dc) ** 2 * self._periodograms[0].size / floors)
@@ -104,16 +104,17 @@ class Analyser:
             curves = arrays.empty((count, CHANNELS[level], mean.shape[1]), xp.float32)
             bels, others = curves[:, : PARTS[level] + 4], curves[:, PARTS[level] + 4 :]
             bels[:, 0], bels[:, 1:-3] = mean, stretches[level]
-            bels[:, -3] = xp.einsum("ntf->nf", past) / remembered.clip(min=1)
+            bels[:, -3] = xp.einsum("ntf->nf", past) / arrays.at_least(remembered, 1)
             bels[:, -2] = xp.amax(power if level else past, axis=1)
             bels[:, -1, 0], bels[:, -1, 1:] = mean[:, 0], xp.flip(mean[:, 1:], (1,))
             bels *= 1 / floors
-            xp.log10(xp.clip(bels, 10**LOWEST_BELS, 10**HIGHEST_BELS, out=bels), out=bels)
+            arrays.at_least(bels, 10**LOWEST_BELS, out=bels)
+            xp.log10(arrays.at_most(bels, 10**HIGHEST_BELS, out=bels), out=bels)
             others[:, 0] = dc_heights[:, None] * self._nearness_to_centre[level]
             if level:
-                others[:, 1], others[:, 2] = _unsteadiness(power, mean, xp)
+                others[:, 1], others[:, 2] = _unsteadiness(power, mean, arrays)
             if level == 2:
-                others[:, 3], others[:, 4] = _envelope(scaled, xp)
+                others[:, 3], others[:, 4] = _envelope(scaled, arrays)
                 others[:, 5] = remembered / MEMORY_FRAMES
             features.append(curves)
         return Analysis(powers, features, scales)
@@ -123,30 +124,31 @@ class Analyser:
         arrays, xp = self._arrays, self._arrays.xp
         history = xp.concatenate([self._memory_scales, scales])
         self._memory_scales, earlier = history[-MEMORY_FRAMES:], history[self._earlier]
-        gains = (earlier / scales.clip(min=TINY**2)[:, None]).clip(max=1e20)
+        gains = arrays.at_most(earlier / arrays.at_least(scales, TINY**2)[:, None], 1e20)
         counts = (earlier > 0).sum(axis=1)
         return arrays.cast(gains[..., None], xp.float32), arrays.cast(counts[:, None], xp.float32)
 
 
-def _unsteadiness(power: Array, mean: Array, xp: Any) -> tuple[Array, Array]:
+def _unsteadiness(power: Array, mean: Array, arrays: Arrays) -> tuple[Array, Array]:
     """How much each bin varies, which is 0 for noise, and how far in step with the whole band.
 
     FSK's tones take turns. Splatter and static crashes rise and fall with the whole.
     """
-    inverse, times = 1 / (mean + 1e-15), power.shape[1]
+    xp, inverse, times = arrays.xp, 1 / (mean + 1e-15), power.shape[1]
     second_moment = xp.einsum("ntf,ntf->nf", power, power) * inverse * inverse / times
     whole = xp.einsum("ntf->nt", power)
     whole -= whole.sum(axis=1)[:, None] / times
     whole /= xp.sqrt((whole * whole).sum(axis=1) * times)[:, None] + 1e-20
-    spread = xp.sqrt((second_moment - 1).clip(min=0.01))
+    spread = xp.sqrt(arrays.at_least(second_moment - 1, 0.01))
     in_step = xp.einsum("nt,ntf->nf", whole, power) * inverse / spread
-    return xp.log2(second_moment.clip(min=0.5) / 2), 3 * in_step
+    return xp.log2(arrays.at_least(second_moment, 0.5) / 2), 3 * in_step
 
 
-def _envelope(frames: Array, xp: Any) -> tuple[Array, Array]:
+def _envelope(frames: Array, arrays: Arrays) -> tuple[Array, Array]:
     """Its kurtosis and its crest, which a clipped or constant-envelope stream has low."""
-    some = frames[:, ::7]
+    xp, some = arrays.xp, frames[:, ::7]
     power = some.real**2 + some.imag**2
     mean = power.sum(axis=1)[:, None] / power.shape[1] + 1e-20
     kurtosis = xp.square(power / mean).sum(axis=1)[:, None] / power.shape[1]
-    return (3 * xp.log2(kurtosis / 2 + 1e-3)).clip(-4, 8), (-xp.log10(mean)).clip(-1, 8)
+    height = arrays.at_most(arrays.at_least(3 * xp.log2(kurtosis / 2 + 1e-3), -4), 8)
+    return height, arrays.at_most(arrays.at_least(-xp.log10(mean), -1), 8)

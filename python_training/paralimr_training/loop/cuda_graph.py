@@ -13,7 +13,9 @@ class Replayed:
 
     def __init__(self, step: Callable[..., None], device: torch.device) -> None:
         self._step = step
-        self._stream = torch.cuda.Stream(device)
+        # Graphs that are recorded on one stream share a workspace, so a run keeps to its own.
+        current, default = torch.cuda.current_stream(device), torch.cuda.default_stream(device)
+        self._stream = torch.cuda.Stream(device) if current == default else current
         self._graph = torch.cuda.CUDAGraph()
         self._arguments: list[Tensor] = []
         self._calls = 0

@@ -13,6 +13,7 @@ from paralimr import ParalimrError
 from paralimr_training.loop import checkpoint, processes
 from paralimr_training.loop.cuda_graph import Replayed
 from paralimr_training.loop.muon import Muon
+from paralimr_training.loop.turns import pass_turn
 from paralimr_training.method import losses
 from paralimr_training.method.batches import Batch, BatchMaker
 from paralimr_training.method.objective import Objective
@@ -23,6 +24,7 @@ from paralimr_training.recipes import Recipe
 OnEpoch = Callable[[int, dict[str, float]], None]
 SAMPLES_MADE_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 23}
 """Varying a small batch costs more in calls than in arithmetic, so several are made together."""
+STEPS_PER_TURN = 4
 
 
 def seed_everything(*key: int) -> None:
@@ -91,6 +93,8 @@ def train_epochs(
                 torch.mul(rate, 1 if first_stage else recipe.encoder_rate, out=encoder_rate)
                 run_step(*batch)
                 advance(1, None)
+                if number % STEPS_PER_TURN == 0:
+                    pass_turn()
             processes.average([loss_sum, *network.buffers()])
             mean_loss = loss_sum.item() / batches
             if not math.isfinite(mean_loss):

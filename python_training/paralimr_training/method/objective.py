@@ -7,6 +7,8 @@ from paralimr_training.method import losses
 from paralimr_training.method.batches import Batch, BatchMaker
 from paralimr_training.network.paralimr_network import Network
 
+HALVING_EXEMPLARS = 20
+
 
 class Objective(nn.Module):
     def __init__(self, network: Network, batches: BatchMaker) -> None:
@@ -34,5 +36,6 @@ class Objective(nn.Module):
             distance = losses.distillation_loss(logits, batch.teacher_logits, recipe.temperature)
             loss = loss + weight * distance
         if teacher and (weight := recipe.feature_distillation_weight):
+            weight /= 1 + recipe.exemplars / HALVING_EXEMPLARS
             loss = loss + weight * losses.feature_loss(features, batch.teacher_features)
         return loss

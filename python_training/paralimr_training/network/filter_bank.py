@@ -20,6 +20,8 @@ class FilterBank(nn.Module):
         self.norm: nn.Module = nn.BatchNorm1d(FEATURES_PER_FILTER * filters)
         self.mix = nn.Linear(FEATURES_PER_FILTER * filters, outputs)
         self.mix_norm: nn.Module = nn.BatchNorm2d(outputs)
+        self.folded_mix: nn.Module | None = None
+        """For export. Engines join a convolution to the trunk without a change of layout."""
 
     def forward(self, windows: Tensor) -> Tensor:
         """From unit-power [batch, 2, window] to [batch, outputs, 1, window / stride]."""
@@ -45,7 +47,8 @@ class FilterBank(nn.Module):
         )
         channels = FEATURES_PER_FILTER * self.filters
         normed = self.norm(torch.cat(features).reshape(1, channels, -1)).reshape(channels, -1)
-        # Written as a plain linear layer, this would cost the CPU engine a slow transposition.
+        if self.folded_mix:
+            return self.folded_mix(normed.reshape(channels, -1, 1, steps).transpose(0, 1))
         mixed = self.mix.weight @ normed + self.mix.bias[:, None]
         maps = mixed.reshape(self.mix.out_features, -1, 1, steps).transpose(0, 1)
         return self.mix_norm(maps.contiguous(memory_format=torch.channels_last))
@@ -56,9 +59,12 @@ class FilterBank(nn.Module):
         size = self.mix.in_features
         probes = torch.cat([torch.zeros(1, size), torch.eye(size)])
         images = self.mix_norm(self.mix(self.norm(probes))[..., None, None]).flatten(1)
-        self.mix.weight.copy_((images[1:] - images[0]).t())
-        self.mix.bias.copy_(images[0])
-        self.norm = self.mix_norm = nn.Identity()
+        self.folded_mix = nn.Conv2d(size, self.mix.out_features, 1).requires_grad_(False)
+        weight, bias = self.folded_mix.parameters()
+        weight.copy_((images[1:] - images[0]).t()[..., None, None])
+        bias.copy_(images[0])
+        self.norm = nn.Identity()
+        del self.mix, self.mix_norm
 
     def _patches(self, windows: Tensor, steps: int) -> Tensor:
         """The samples under each tap, in order of hop, I or Q, then place within the hop."""

@@ -28,9 +28,9 @@ class Fourier(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.rows = size // _RADIX
-        twiddle = _rotations(_RADIX, self.rows, size) / size**0.5
+        twiddle = _rotations(self.rows, _RADIX, size) / size**0.5
         constants = {
-            "first": _real_form(_rotations(self.rows, self.rows, self.rows)),
+            "first": _real_form(_rotations(self.rows, self.rows, self.rows)).T.contiguous(),
             "twiddle": torch.stack([twiddle.real, twiddle.imag]).float(),
             "second": _real_form(_rotations(_RADIX, _RADIX, _RADIX)),
         }
@@ -40,12 +40,11 @@ class Fourier(nn.Module):
     def forward(self, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
         rows, channels = self.rows, int(real.shape[1])
         parts = [part.reshape(-1, rows, _RADIX) for part in (real, imaginary)]
-        half = torch.cat(parts, dim=1).transpose(1, 2) @ self.first
-        i, q = half[..., :rows], half[..., rows:]
+        # One product from each side, as a transposition costs as much as a product.
+        i, q = (self.first @ torch.cat(parts, dim=1)).split(rows, dim=1)
         cos, sin = self.twiddle[0], self.twiddle[1]
-        turned = torch.cat([i * cos - q * sin, i * sin + q * cos], dim=1)
-        whole = (turned.transpose(1, 2) @ self.second).transpose(1, 2)
-        whole = whole.reshape(-1, channels, 2 * rows * _RADIX)
+        turned = torch.cat([i * cos - q * sin, i * sin + q * cos], dim=2)
+        whole = (turned @ self.second).transpose(1, 2).reshape(-1, channels, 2 * rows * _RADIX)
         return whole[..., : rows * _RADIX], whole[..., rows * _RADIX :]
 
     def inverse(self, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:

@@ -14,6 +14,21 @@ from paralimr_training.synthesis.pulses import root_raised_cosine
 TIME_CHANNELS, SPECTRAL_CHANNELS = 12, 6
 SYMBOL_RATE = 1.03 * OCCUPANCY
 """Where the front end puts a root-raised-cosine signal's, give or take a tenth."""
+REACH, ROW = 12, 32
+"""The matched filter's taps on each side, and how many of its outputs one matrix product gives."""
+
+
+def _as_matrix(taps: Tensor) -> Tensor:
+    """Engines are slow at a convolution of one channel."""
+    return torch.stack([functional.pad(taps, (at, ROW - 1 - at)) for at in range(ROW)], dim=1)
+
+
+def _logarithm(values: Tensor) -> Tensor:
+    """Padé's, of the 32nd root: within 0.001 from 1e-4 to 1e4. The CPU engine's own is not
+    vectorised, and would take a tenth of the network's time."""
+    root = values.sqrt().sqrt().sqrt().sqrt().sqrt()
+    square = root * root
+    return 96 * (square - 1) / (square + 4 * root + 1)
 
 
 def _square(i: Tensor, q: Tensor) -> tuple[Tensor, Tensor]:
@@ -43,7 +58,7 @@ class Views(nn.Module):
         index = torch.arange(window)
         frequencies = index / window - 0.5
         pulse = torch.from_numpy(
-            root_raised_cosine(torch.arange(-12, 13).numpy() * SYMBOL_RATE, 0.35)
+            root_raised_cosine(torch.arange(-REACH, REACH + 1).numpy() * SYMBOL_RATE, 0.35)
         )
         carrier_range = frequencies.abs() < 0.15
         clock_range = (frequencies / SYMBOL_RATE - 1).abs() < 0.2
@@ -51,7 +66,7 @@ class Views(nn.Module):
             # Alternating signs move zero frequency to the middle of a spectrum.
             "taper": (torch.minimum(index + 1, window - index) / 16).clamp(max=1)
             * (1 - 2 * (index % 2)),
-            "matched_filter": (pulse / pulse.sum()).reshape(1, 1, -1),
+            "matched_filter": _as_matrix(pulse / pulse.sum()),
             "line_ranges": torch.stack([carrier_range, clock_range]),
         }
         for name, constant in constants.items():
@@ -64,8 +79,9 @@ class Views(nn.Module):
         magnitude, unit_i, unit_q = _polar(i, q)
         root = magnitude.sqrt()
         near, far = (_step(unit_i * root, unit_q * root, lag) for lag in (1, 4))
-        matched = functional.conv1d(windows.reshape(-1, 1, window), self.matched_filter, padding=12)
-        matched = matched.reshape(-1, 2, window)
+        rows = functional.pad(windows, (REACH, ROW - REACH)).reshape(-1, window // ROW + 1, ROW)
+        overlapping = torch.cat([rows[:, :-1], rows[:, 1:, : 2 * REACH]], dim=2)
+        matched = (overlapping @ self.matched_filter).reshape(-1, 2, window)
         radius, *direction = _polar(matched[:, :1], matched[:, 1:])
         power = radius * radius
         second, fourth = _square(unit_i, unit_q), _square(*_square(*direction))
@@ -97,7 +113,7 @@ class Views(nn.Module):
             radius * line_i[:, 1:],
             radius * line_q[:, 1:],
         )
-        return torch.cat(over_time, dim=1), 0.3 * (spectra + 1e-3).log()
+        return torch.cat(over_time, dim=1), 0.3 * _logarithm(spectra + 1e-3)
 
     def _strongest_lines(
         self, real: Tensor, imaginary: Tensor, spectra: Tensor

@@ -40,7 +40,7 @@ class Study:
     per_class: int | None = None
     device: str = "auto"
     jobs: int = 1
-    """How many runs are trained at once, each in a process of its own."""
+    """How many runs are trained at once."""
     is_quick: bool = False
 
     def conduct(self, title: str, variants: Sequence[Variant]) -> Results:

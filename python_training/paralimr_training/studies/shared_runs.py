@@ -1,9 +1,10 @@
 """A study's runs, which share a folder so that no first stage is trained twice."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from paralimr.atomic import write_bytes
 from paralimr.cores import in_parallel
 from paralimr_training.library import load_dataset
 from paralimr_training.loop import processes
+from paralimr_training.loop.turns import in_turns
 from paralimr_training.progress import console, counted
 from paralimr_training.recipes import LATER_ONLY
 from paralimr_training.reports.results import short_digest
@@ -22,6 +24,7 @@ from paralimr_training.runs.run import Run
 from paralimr_training.runs.settings import RunSettings
 from paralimr_training.state.learning_state import state_path
 
+RUNS_PER_PROCESS = {"cpu": 1, "cuda": 16}
 _load_once = cache(load_dataset)
 
 
@@ -37,22 +40,32 @@ def finished(run: Run, shared: Path) -> list[dict[str, Any]]:
 
 
 def finish_together(runs: Sequence[Run], shared: Path, jobs: int) -> None:
-    """In `jobs` processes. Runs that can borrow a first stage wait for those that train one."""
+    """`jobs` at once. Runs that can borrow a first stage wait for those that train one."""
     distinct = list({folder_of(run, shared): run for run in runs}.values())
     lenders = list({_first_stage_of(run.record): run for run in distinct}.values())
+    device = runs[0].device
 
-    def results() -> Iterator[None]:
-        for wave in (lenders, [run for run in distinct if run not in lenders]):
-            tasks = [(run.dataset.path, run.settings, str(run.device), shared) for run in wave]
-            yield from in_parallel(_finish_apart, tasks, jobs)
+    def counts() -> Iterator[int]:
+        for wave in filter(None, (lenders, [run for run in distinct if run not in lenders])):
+            # With two processes or more, a GPU has work while one of them saves or scores.
+            size = min(RUNS_PER_PROCESS[device.type], -(-min(jobs, len(wave)) // 2))
+            groups = [wave[first : first + size] for first in range(0, len(wave), size)]
+            tasks = [
+                ([(r.dataset.path, r.settings) for r in g], str(device), shared) for g in groups
+            ]
+            yield from in_parallel(_finish_apart, tasks, -(-jobs // size))
 
-    list(counted(results(), f"{len(distinct)} runs", len(distinct), lambda _: 1))
+    list(counted(counts(), f"{len(distinct)} runs", len(distinct), int))
 
 
-def _finish_apart(data: Path, settings: RunSettings, device: str, shared: Path) -> None:
+def _finish_apart(group: list[tuple[Path, RunSettings]], device_name: str, shared: Path) -> int:
     console.quiet = True
     torch.set_num_threads(1)
-    finished(Run(_load_once(data), settings, processes.selected(device)), shared)
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # or only 8 streams run at once
+    device = processes.selected(device_name)
+    runs = [Run(_load_once(data), settings, device) for data, settings in group]
+    in_turns([partial(finished, run, shared) for run in runs], device)
+    return len(runs)
 
 
 def _first_stage_of(record: dict[str, Any]) -> str:
