@@ -63,9 +63,8 @@ def quantized(classifier: nn.Module, windows: Tensor) -> nn.Module:
     for trunk in [module for module in changed.modules() if isinstance(module, Trunk)]:
         trunk.stem[1] = _Rounded(is_signed=False)
         if isinstance(changed.encoder, Encoder) and changed.encoder.is_spectral:
-            trunk.stem[0] = nn.Sequential(
-                _Rounded(is_signed=True), _QuantizedConvolution(next(trunk.stem[0].children()))
-            )
+            (stem,) = (layer for layer in trunk.stem.modules() if isinstance(layer, nn.Conv2d))
+            trunk.stem[0] = nn.Sequential(_Rounded(is_signed=True), _QuantizedConvolution(stem))
     for block in [module for module in changed.modules() if isinstance(module, ResidualBlock)]:
         for parent in list(block.modules()):
             for name, layer in list(parent.named_children()):
