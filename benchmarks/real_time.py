@@ -1,4 +1,4 @@
-"""The default block beside a radio: its rate, delay, idle cost and behaviour under overload.
+"""The default block beside a radio: its cost, rate, delay, idle cost and behaviour under overload.
 
 python benchmarks/real_time.py
 """
@@ -14,11 +14,18 @@ import numpy as np
 import pmt
 from gnuradio import blocks, digital, gr, paralimr
 
+from survey_speed import timed, yardstick
 from throughput import median_rate
 
 LENGTH = 1 << 22
 # Samples a symbol, of QPSK at 15 dB in its own band.
-SIGNALS = {"empty": None, "1/200 of the band": 200, "1/40 of the band": 40, "a quarter": 5}
+SIGNALS = {
+    "empty": None,
+    "1/200 of the band": 200,
+    "1/40 of the band": 40,
+    "a quarter": 5,
+    "two thirds": 2,
+}
 
 
 def channel(samples_per_symbol):
@@ -109,23 +116,35 @@ def small_file_seconds(samples):
     return np.median(times)
 
 
+def yardsticks(samples):
+    """The processor time of a flowgraph with the block, in plain spectrograms."""
+    graph = gr.top_block()
+    with tempfile.NamedTemporaryFile() as file:
+        samples.tofile(file.name)
+        source = blocks.file_source(gr.sizeof_gr_complex, file.name)
+    graph.connect(source, paralimr.classifier(device="cpu"), blocks.null_sink(8))
+
+    def run():
+        source.seek(0, 0)
+        graph.run()
+
+    return timed(run)[0] / timed(lambda: yardstick(samples))[0]
+
+
 def main():
-    cores, rates = os.sched_getaffinity(0), {}
     channels = {name: channel(samples_per_symbol) for name, samples_per_symbol in SIGNALS.items()}
+    rates = {}
     for name, samples in channels.items():
-        for count in (2, 1):  # OpenVINO counts the cores only once
-            os.sched_setaffinity(0, sorted(cores)[:count])
-            rates[name, count] = median_rate(lambda: paralimr.classifier(device="cpu"), samples)
-        os.sched_setaffinity(0, sorted(cores)[:2])
+        rates[name] = median_rate(lambda: paralimr.classifier(device="cpu"), samples)
         *_, skipped, delays = on_the_air(samples, 2.4e6, 15 if "200" in name else 5)
         median, late = np.percentile(delays, [50, 99]) * 1e3
         print(
-            f"{name}: {rates[name, 1]:.1f} MS/s on one core, {rates[name, 2]:.1f} on two; at 2.4 "
+            f"{name}: {yardsticks(samples):.1f} yardsticks, {rates[name]:.1f} MS/s; at 2.4 "
             f"MS/s {skipped} skipped, delay {median:.1f} ms, 99% within {late:.1f} ms",
             flush=True,
         )
     print(f"idle: {idle_share():.2%} of a core")
-    offered = 2e6 * rates["a quarter", 2]
+    offered = 2e6 * rates["a quarter"]
     radio, passed, covered, skipped, _ = on_the_air(channels["a quarter"], offered, 5)
     print(
         f"offered {offered / 1e6:.1f} MS/s: sent {radio.sent:,}, passed {passed:,}, in verdicts "

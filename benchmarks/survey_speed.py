@@ -8,6 +8,7 @@ one thread, and no detrending, which is its fastest.
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,10 @@ def timed(call):
     return np.min(runs, axis=0)
 
 
+def yardstick(samples):
+    signal.spectrogram(samples, nperseg=1024, noverlap=512, detrend=False, return_onesided=False)
+
+
 def through(listener, samples):
     found = [listener.push(samples[at : at + CHUNK]) for at in range(0, len(samples), CHUNK)]
     return [each for part in found for each in part] + listener.flush()
@@ -74,19 +79,14 @@ def through(listener, samples):
 
 def compare(name, recordings, rate):
     surveyor, recognizer = (kind(sample_rate=rate, device="cpu") for kind in (Surveyor, Recognizer))
-    settings = {"nperseg": 1024, "noverlap": 512, "detrend": False, "return_onesided": False}
-    yardstick, ours, single = (
+    plain, ours, single = (
         timed(lambda run=run: [run(samples) for samples in recordings])
-        for run in (
-            lambda samples: signal.spectrogram(samples, **settings),
-            lambda samples: through(surveyor, samples),
-            lambda samples: through(recognizer, samples),
-        )
+        for run in (yardstick, partial(through, surveyor), partial(through, recognizer))
     )
     count = sum(map(len, recordings)) / 1e6
     print(
-        f"{name:22} survey {ours[0] / yardstick[0]:5.1f} yardsticks, {count / ours[1]:5.1f} MS/s; "
-        f"classify {single[0] / yardstick[0]:5.1f}, {count / single[1]:5.1f} MS/s",
+        f"{name:22} survey {ours[0] / plain[0]:5.1f} yardsticks, {count / ours[1]:5.1f} MS/s; "
+        f"classify {single[0] / plain[0]:5.1f}, {count / single[1]:5.1f} MS/s",
         flush=True,
     )
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from paralimr import ParalimrError, Surveyor
 from paralimr.stream import Settings
@@ -205,3 +206,14 @@ def test_a_gpus_front_end_finds_the_same_in_any_chunks(pretend_gpu, rate):
         for key, tolerance in (("sample_start", 100), ("frequency_offset", rate / 1000)):
             places = [[getattr(row, key) for row in each] for each in (found, expected)]
             assert places[0] == pytest.approx(places[1], abs=tolerance)
+
+
+def test_blas_has_one_thread_while_it_works_and_gets_its_own_back():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    inside = []
+    with threadpool_limits(2, "blas"):
+        surveyor = Surveyor(device="cpu", on_burst=lambda _: inside.append(counts()))
+        surveyor.push(BAND)
+        assert (inside[0], counts()) == ({1}, {2})

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from paralimr.blas import OneBlasThread
 from paralimr.engines import Placement, ReopeningEngine
 from paralimr.errors import ParalimrError
 from paralimr.model_file import Model, load_model
@@ -32,7 +33,7 @@ class Listener(ABC, Generic[Result]):
         self.model = model if isinstance(model, Model) else load_model(model)
         self.engine = ReopeningEngine(self.model, placement)
         self._threads = placement.threads
-        self._engines = [self.engine]
+        self._engines, self._one_blas_thread = [self.engine], OneBlasThread()
 
     @property
     def sample_rate(self) -> float:
@@ -53,11 +54,13 @@ class Listener(ABC, Generic[Result]):
         if samples.ndim != 1:
             raise ParalimrError(f"samples must be one-dimensional, not of shape {samples.shape}")
         self.position += len(samples)
-        return self._pushed(samples)
+        with self._one_blas_thread:
+            return self._pushed(samples)
 
     def flush(self) -> list[Result]:
         """Return what is still owed. Pushing may go on; no result spans a flush."""
-        found = self._flushed()
+        with self._one_blas_thread:
+            found = self._flushed()
         self.skip_to(self.position)
         return found
 

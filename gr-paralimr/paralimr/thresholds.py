@@ -83,7 +83,8 @@ this ratio: speech on a carrier."""
 RESUMING_OVERLAP, RESUMING_POWER_RATIO = 0.6, 4.0
 """After a silence it must share this much of the wider band, and be this near in power."""
 JOINING_POWER_RATIO = 30.0
-"""A track that is named as the one before it was goes on from it, if it is this near in power."""
+"""A track that is named as the one before it was goes on from it, if it is this near in power.
+One that is louder than another by more than this is no part of it either."""
 FRAGMENT_WIDTH_RATIO = 16.0
 """A track that falls silent inside one no more than this many times wider was a part of it."""
 GLIMPSE_FRAMES = 2
@@ -180,6 +181,9 @@ LINE_WIDTH, LINE_CHANNEL_WIDTH = 0.002, 0.06
 detector, so its channel is as wide as the second."""
 STEADY_BAND_TOLERANCE, UNMEASURED_LOOKS = 0.1, 3
 """Once two looks in a row agree on a band to within this share, this many take it as it is."""
+STEADY_REST_SECONDS = 0.035
+"""Such a look also stands for this long, while the spectrum stays the same. A change that shows
+only in the symbols, as from QPSK to 8PSK, is tagged up to this much later."""
 
 # Fine tuning
 

@@ -38,6 +38,11 @@ class Verdict(NamedTuple):
     kind_of: str | None = None
     details: Details | None = None
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether it has nothing but its label, confidence, place and perhaps time."""
+        return self.count(None) + (self.time is not None) == len(self) - 4
+
     def as_dict(self) -> dict[str, Any]:
         """The known fields but `details`, as plain Python values."""
         fields = zip(self._fields[:-1], self, strict=False)

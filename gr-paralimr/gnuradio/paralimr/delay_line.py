@@ -3,12 +3,14 @@
 Positions are the block's own count, because `unlock()` resets GNU Radio's.
 """
 
-import heapq
-import itertools
+import bisect
 from collections import deque
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+
+_POSITION = itemgetter(0)
 
 
 class DelayLine:
@@ -16,8 +18,7 @@ class DelayLine:
         self.received = 0
         self.released = 0
         self._chunks: deque[np.ndarray] = deque()
-        self._tags: list[tuple[int, int, tuple[Any, Any, Any]]] = []
-        self._arrival = itertools.count()
+        self._tags: list[tuple[int, Any, Any, Any]] = []
 
     def __len__(self) -> int:
         return self.received - self.released
@@ -29,16 +30,20 @@ class DelayLine:
 
     def add_tag(self, position: int, key: Any, value: Any, source: Any) -> None:
         """A tag for a sample that has left goes on the first that has not."""
-        entry = (max(position, self.released), next(self._arrival), (key, value, source))
-        heapq.heappush(self._tags, entry)
+        self._tags.append(
+            (position if position > self.released else self.released, key, value, source)
+        )
 
     def release_from(self, block: Any, output: np.ndarray, most: int) -> int:
         """Move samples and their tags to the block's output, and return how many."""
         count, filled = min(most, len(output)), 0
         shift = block.nitems_written(0) - self.released
-        while self._tags and self._tags[0][0] < self.released + count:
-            position, _, tag = heapq.heappop(self._tags)
-            block.add_item_tag(0, position + shift, *tag)
+        self._tags.sort(key=_POSITION)  # they come nearly in order, and ties keep theirs
+        due = bisect.bisect_left(self._tags, self.released + count, key=_POSITION)
+        add_item_tag = block.add_item_tag  # looking it up takes as long as calling it
+        for position, key, value, source in self._tags[:due]:
+            add_item_tag(0, position + shift, key, value, source)
+        del self._tags[:due]
         while filled < count:
             chunk = self._chunks.popleft()
             taken = min(len(chunk), count - filled)

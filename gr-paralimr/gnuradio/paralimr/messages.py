@@ -1,12 +1,12 @@
 """The PMT keys, ports and values that the blocks exchange."""
 
 import os
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import pmt
 
-from paralimr import ParalimrError
+from paralimr import ParalimrError, Verdict
 from paralimr.stream import Announcement, Settings
 
 MODULATION = pmt.intern("modulation")
@@ -25,6 +25,7 @@ WORK_DONE = -1
 
 _CONVERTERS = {str: pmt.intern, bool: pmt.from_bool, int: pmt.from_uint64}
 _key = cache(pmt.intern)
+_START, _CONFIDENCE, _TIME = map(_key, ("sample_start", "confidence", "time"))
 
 
 def dictionary_of(entries: dict[str, Any]) -> Any:
@@ -32,8 +33,23 @@ def dictionary_of(entries: dict[str, Any]) -> Any:
     dictionary = pmt.make_dict()
     for key, value in entries.items():
         converted = _CONVERTERS.get(type(value), pmt.from_double)(value)
-        dictionary = pmt.dict_add(dictionary, _key(key), converted)
+        dictionary = pmt.acons(_key(key), converted, dictionary)
     return dictionary
+
+
+def window_to_pmt(verdict: Verdict) -> tuple[Any, Any]:
+    """The label and dictionary of a raw window's verdict, of which 200,000 may come in a second."""
+    label, shared = _label_and_count(verdict.label, verdict.sample_count)
+    own = pmt.acons(_START, pmt.from_uint64(verdict.sample_start), shared)
+    own = pmt.acons(_CONFIDENCE, pmt.from_double(verdict.confidence), own)
+    return label, own if verdict.time is None else pmt.acons(
+        _TIME, pmt.from_double(verdict.time), own
+    )
+
+
+@lru_cache(1024)
+def _label_and_count(label: str, sample_count: int) -> tuple[Any, Any]:
+    return pmt.intern(label), dictionary_of({"label": label, "sample_count": sample_count})
 
 
 def time_to_pmt(seconds: float) -> Any:

@@ -65,15 +65,15 @@ class Tagger(Feeder):
         return self._line.release_from(self, output, self._ready())
 
     def _announce(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Gap):
-            count = pmt.from_uint64(outcome.sample_count)
-            self._line.add_tag(
-                outcome.sample_start, messages.MODULATION_SKIPPED, count, messages.SOURCE_ID
-            )
-        elif isinstance(outcome, Verdict):
-            info, label = messages.dictionary_of(outcome.as_dict()), pmt.intern(outcome.label)
-            self._line.add_tag(outcome.sample_start, messages.MODULATION, label, messages.SOURCE_ID)
-            self._line.add_tag(
-                outcome.sample_start, messages.MODULATION_INFO, info, messages.SOURCE_ID
-            )
+        add_tag, source = self._line.add_tag, messages.SOURCE_ID
+        if isinstance(outcome, Verdict):
+            if outcome.is_bare:
+                label, info = messages.window_to_pmt(outcome)
+            else:
+                label, info = pmt.intern(outcome.label), messages.dictionary_of(outcome.as_dict())
+            add_tag(outcome.sample_start, messages.MODULATION, label, source)
+            add_tag(outcome.sample_start, messages.MODULATION_INFO, info, source)
             self.message_port_pub(messages.VERDICTS_PORT, info)
+        elif isinstance(outcome, Gap):
+            count = pmt.from_uint64(outcome.sample_count)
+            add_tag(outcome.sample_start, messages.MODULATION_SKIPPED, count, source)

@@ -21,6 +21,8 @@ class Detection(NamedTuple):
     power: float
     """The mean power in its band while it is on, noise included."""
     frame_start: int = 0
+    is_repeat: bool = False
+    """Whether it is the last frame's, as nothing in the spectrum has changed."""
 
     @property
     def start(self) -> int:

@@ -62,7 +62,9 @@ class _Pass:
         for frame, (is_same, seen, output) in zip(frames, self._viewer.views(placed), strict=True):
             if is_same:
                 self._last = [
-                    each._replace(bursts=[(start, start + len(frame))], frame_start=start)
+                    each._replace(
+                        bursts=[(start, start + len(frame))], frame_start=start, is_repeat=True
+                    )
                     for each in self._last
                     if each.stop == start
                 ]

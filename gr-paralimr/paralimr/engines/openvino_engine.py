@@ -63,7 +63,12 @@ class OpenVinoEngine(Engine):
             batch[:] = 0
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
-        return self.logits_of_each([windows])[0]
+        if len(windows) > self._batch:
+            return self.logits_of_each([windows])[0]
+        # Waking another thread for one batch would take longer than running it in this one.
+        self._inputs[0][: len(windows)] = windows.transpose(0, 2, 1)
+        self._requests[0].infer(share_outputs=True)
+        return self._outputs[0][: len(windows)].copy()
 
     def logits_of_each(self, batches: Iterable[np.ndarray]) -> list[np.ndarray]:
         found, idle = [], list(range(len(self._requests)))

@@ -73,13 +73,15 @@ class Follower:
         limits: Band = EVERYTHING,
         sample_rate: float = 0,
         start: int = 0,
-        keeps_quiet: bool = False,
+        keeps_all: bool = False,
     ) -> None:
+        """With `keeps_all`, as teaching needs, every stretch is looked at, and noise is kept."""
         # A closer pass holds the stream back for longer, so it is only for a narrow search band.
         is_narrow = limits.width < thresholds.ZOOMED_WIDTH
         zoom = thresholds.ZOOM if is_narrow and sample_rate > thresholds.ZOOM_ABOVE_RATE else 1
         self._scanner = Scanner(detector, [limits], sample_rate, zoom, start)
-        self._window, self._occupancy, self._keeps_quiet = window, occupancy, keeps_quiet
+        self._window, self._occupancy, self._keeps_all = window, occupancy, keeps_all
+        self._rest = thresholds.STEADY_REST_SECONDS * (sample_rate or thresholds.ASSUMED_RATE)
         self._is_one_sided = limits.low == 0
         self._first = self._origin = start
         self.settled = start
@@ -92,6 +94,7 @@ class Follower:
         """How many more may take the last one's band as it is."""
         self._measured_box = EVERYTHING
         """The detection at the last look that measured the band."""
+        self._rests_until = 0.0
 
     def push(self, samples: np.ndarray) -> list[Piece]:
         return [piece for step in self._scanner.push(samples) for piece in self._advance(step)]
@@ -106,6 +109,21 @@ class Follower:
         self.settled = self._origin = start
 
     def _advance(self, step: Step) -> Iterator[Piece]:
+        yield from self._rested(step) or self._watched(step)
+        self._scanner.tracker.close(self._scanner.tracker.silent(step.stop))
+
+    def _rested(self, step: Step) -> list[Piece]:
+        """The last look stands for a short while, if nothing in the whole band has changed."""
+        last, track = self._last, self._last_track
+        if step.stop > self._rests_until or last.stop != step.start or not (last.look and track):
+            return []
+        is_same = all(detection.is_repeat for _, detection in step.heard)
+        if not is_same or track.stop != step.stop or step.not_finite.any():
+            return []
+        piece = last._replace(start=step.start, stop=step.stop, continues=True)
+        return list(self._add(piece))
+
+    def _watched(self, step: Step) -> Iterator[Piece]:
         for track, start, stop in self._strongest(step):
             waiting = self._waiting
             if track is None:
@@ -118,13 +136,12 @@ class Follower:
                 self._waiting = _Run(track, start, stop)
             if (run := self._waiting) and not (run.slices and run.slices[-1].start == step.start):
                 run.slices.append(step.blocks.around(run.track.band, _channel_width(run.track)))
-        tracker, run = self._scanner.tracker, self._waiting
+        run = self._waiting
         if run and run.slices[-1].start < step.start:
             run.slices.append(step.blocks.around(run.track.band, _channel_width(run.track)))
         if not (run and self._should_wait(run, step.stop)):
-            is_all_quiet = self._keeps_quiet and not step.heard and self.settled == step.start
+            is_all_quiet = self._keeps_all and not step.heard and self.settled == step.start
             yield from self._finish(step.stop, quiet=step.samples.copy() if is_all_quiet else None)
-        tracker.close(tracker.silent(step.stop))
 
     def _strongest(self, step: Step) -> Iterator[tuple[Track | None, int, int]]:
         """Which track that is from when to when. None stands for samples that are not finite."""
@@ -250,6 +267,8 @@ class Follower:
             self._measured_box = latest
             is_steady = look and before and look.band.resembles(before.band, tolerance)
             self._trusted_looks = thresholds.UNMEASURED_LOOKS if is_steady else 0
+        may_rest = (like or self._trusted_looks) and look and not is_weak(look.snr_db)
+        self._rests_until = run.stop + self._rest if may_rest and not self._keeps_all else 0
         return look
 
     def _add(self, piece: Piece) -> Iterable[Piece]:

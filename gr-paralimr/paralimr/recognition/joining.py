@@ -35,6 +35,7 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     track, label = watch.track, watch.evidence.finding.label
     is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES
     is_line = watch.is_bare or (watch.is_nameless and track.is_brief)
+    is_glimpse = track.on_samples <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
     for other in others:
         whole, finding = other.track, other.evidence.finding
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
@@ -45,9 +46,9 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
         is_round_it = track.band.low < whole.band.centre < track.band.high
         if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
             return True  # the splash of a carrier's own start or end
-        if not whole.is_sure or other.is_bare:
+        is_louder = track.power > thresholds.JOINING_POWER_RATIO * whole.power
+        if not whole.is_sure or other.is_bare or is_louder:
             continue
-        is_glimpse = track.on_samples <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
         is_wider = track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * whole.band.width
         is_as_loud = thresholds.TURN_POWER_RATIO * whole.power > track.power
         if is_glimpse and is_round_it and is_wider and is_as_loud:

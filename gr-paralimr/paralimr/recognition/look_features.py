@@ -48,15 +48,16 @@ def features_of(look: Look) -> np.ndarray:
     direct = _without_echoes(longest) if len(longest) >= ECHO_SAMPLES[0] else raw
     snr_db = thresholds.MAX_SNR_DB if look.snr_db is None else look.snr_db
     sizes = np.log([len(raw), len(longest), len(look.tuned)])
+    envelope, frequencies = _envelope(raw), _frequencies(raw)
     parts = (
         [*sizes, np.tanh(snr_db / 20), look.is_line, look.has_amplitude_sidebands],
         _spectra(bins, raw, filtered),
         _repeats(filtered),
-        _envelope(raw),
+        envelope,
         _envelope(filtered),
-        _envelope(direct),
-        _frequencies(raw),
-        _frequencies(direct),
+        envelope if direct is raw else _envelope(direct),
+        frequencies,
+        frequencies if direct is raw else _frequencies(direct),
         np.log1p(_carrier_lines(direct, ECHO_POWERS)[0]),
         _constellation(longest[:MAX_RECEIVED_SAMPLES], look.band.width / look.rate),
         [0],

@@ -156,7 +156,7 @@ def _follower(
     settings = Settings(recording.sample_rate, frequency)
     limits = search_limits(span.band, settings, recording.datatype.is_real)
     return limits and Follower(
-        detector, WINDOW, limits=limits, sample_rate=recording.sample_rate, keeps_quiet=True
+        detector, WINDOW, limits=limits, sample_rate=recording.sample_rate, keeps_all=True
     )
 
 
