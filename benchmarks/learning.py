@@ -77,7 +77,7 @@ def taught(base, name, folder, method):
         # Through the library, because the command refuses a model that has forgotten this much.
         recipe = replace(recipes.learn(), **recipes.METHODS[method], prime_head=False)
         model, footage = load_model(base), gather(open_sources([addition]))
-        trained(Start.of(model, recipe, 0), model, footage, {}, recipe)[0].save(out)
+        trained(Start.of(model, recipe, 0), model, footage, {}, recipe, "cpu")[0].save(out)
     return out
 
 

@@ -86,8 +86,10 @@ def on_the_air(samples, rate, seconds):
     graph.run()
     verdicts = [(when - radio.began, pmt.to_python(message)) for when, message in listener.heard]
     delays = [when - (v["sample_start"] + v["sample_count"]) / rate for when, v in verdicts]
+    # The noise just before a burst ends where that begins, so it waits for the burst's verdict.
+    on_signals = [d for d, (_, v) in zip(delays, verdicts, strict=True) if v["label"] != "noise"]
     covered = sum(verdict["sample_count"] for _, verdict in verdicts)
-    return radio, sink.nitems_read(0), covered, classifier.skipped_samples(), delays
+    return radio, sink.nitems_read(0), covered, classifier.skipped_samples(), on_signals or delays
 
 
 def idle_share():

@@ -4,6 +4,7 @@ import torch
 from paralimr.windows import as_planes
 from paralimr_training import recipes
 from paralimr_training.datasets.examples import Examples
+from paralimr_training.method.batches import BatchMaker
 from paralimr_training.method.memory import choose_exemplars
 from paralimr_training.method.pool import Pool
 from paralimr_training.method.renoising import noise_share, renoised
@@ -68,3 +69,17 @@ def test_low_snrs_are_drawn_more_often_without_favouring_a_class():
     rows = pool.shuffled_rows(balance=0, low_snr_emphasis=2)
     assert (labels[rows] == 0).sum().item() == pytest.approx(2000, abs=40)
     assert (snrs[rows] == -4).sum().item() == pytest.approx(1500, abs=40)
+
+
+def test_near_misses_get_labels_of_their_own_and_a_blurred_envelope():
+    torch.manual_seed(0)
+    turns = torch.rand(400, 128) * 7
+    steady = Examples(
+        torch.stack([turns.cos(), turns.sin()], 1), torch.arange(400) % 2, torch.zeros(400)
+    )
+    pool = Pool(steady, Examples.empty(128), 2, torch.device("cpu"))
+    recipe = recipes.chosen("fast", "icarl", renoising=False)
+    inputs, labels, *_ = BatchMaker(pool, "AB", recipe).made(torch.arange(400))
+    assert torch.equal(labels % 2, steady.labels)
+    assert (labels > 1).float().mean() == pytest.approx(recipe.near_miss_share, abs=0.07)
+    assert torch.equal(inputs.square().sum(dim=1).std(dim=1) > 0.1, labels > 1)

@@ -13,6 +13,7 @@ from paralimr.dsp.band import EVERYTHING, Band, wrapped
 from paralimr.dsp.long_fft import Bins, inverse
 from paralimr.recognition.follower import Follower
 from paralimr.thresholds import MAX_HELD_FRAMES, OCCUPANCY
+from paralimr_training.synthesis import pulses
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.scenes import make_scene
 from scoring import verdicts_of
@@ -175,3 +176,17 @@ def test_sidebands_under_the_noise_are_found_and_a_bare_carrier_has_none():
     )
     assert (bare.look.is_line, modulated.look.has_amplitude_sidebands) == (True, True)
     assert modulated.look.band.width > 0.03
+
+
+def test_a_steady_signal_is_looked_at_less_but_a_change_of_symbols_soon_shows():
+    rng, count = np.random.default_rng(0), 20 * FRAME // 5
+    symbols = np.concatenate([rng.choice(points, count) for points in ([1, -1], [1, 1j, -1, -1j])])
+    pulse = pulses.root_raised_cosine(pulses.pulse_times(5, 12), 0.35)
+    samples = in_noise(
+        pulses.shape(symbols.astype("F"), pulse, 5) * tone(40 * FRAME, 0.2), level=0.1
+    )
+    pieces = Follower(DETECTOR, 1024, sample_rate=2.4e6).push(samples)
+    assert len({piece.look for piece in pieces}) < 0.6 * len(pieces)
+    verdicts = Recognizer(sample_rate=2.4e6, emit="change", device="cpu").push(samples)
+    assert [verdict.label for verdict in verdicts] == ["BPSK", "QPSK"]
+    assert 0 <= verdicts[1].sample_start - 20 * FRAME <= 0.035 * 2.4e6

@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 
 from foreign_models import LeavesATrace, WhichIsLouder
 from paralimr import ParalimrError, Recognizer, load_model
-from paralimr.engines import open_engine
+from paralimr.engines import cuda_engine, open_engine, openvino_engine
 from paralimr.engines.torch_graph import TorchGraph
 from paralimr.engines.torchscript_engine import load_module
 from paralimr.model_card import ModelCard
@@ -180,6 +182,45 @@ def test_altered_torchscript_runs_only_when_asked_for(altered_model, pretend_gpu
     assert not trace.exists()
     Recognizer(path, device="cpu", engine="torchscript")
     assert trace.exists()
+
+
+def test_a_gpu_that_computes_wrongly_is_not_used(pretend_gpu, monkeypatch):
+    monkeypatch.setattr(cuda_engine._Lane, "finish", lambda _, logits: logits.fill(1))
+    assert Recognizer("rml2016").engine.name.startswith("openvino")
+    with pytest.raises(ParalimrError, match="not the CPU's"):
+        Recognizer("rml2016", device="cuda")
+
+
+def test_auto_leaves_the_gpu_alone_while_tuning(pretend_gpu):
+    assert Recognizer("live").engine.name.startswith("openvino")
+    assert Recognizer("live", tune=False).engine.name.startswith("torch cuda")
+
+
+def test_a_missing_openvino_is_named_and_the_model_not_blamed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    monkeypatch.setattr(openvino_engine, "_in_use", {})
+    with pytest.raises(ParalimrError, match=r"^OpenVINO, the CPU's engine, cannot be imported"):
+        Recognizer(device="cpu")
+
+
+def test_threads_are_limited_to_the_cores_that_may_be_used():
+    def streams(threads):
+        engine = open_engine(load_model("rml2016"), "cpu", threads=threads)
+        return engine._compiled.get_property("INFERENCE_NUM_THREADS")
+
+    assert (streams(1), streams(1000)) == (1, streams(0))
+    with pytest.raises(ParalimrError, match="threads must be"):
+        streams(-1)
+
+
+def test_fusing_leaves_few_steps_and_only_numbers_in_a_kernels_source():
+    graph = TorchGraph(load_model("live").graph, "cpu", "float16")
+    steps = graph.plan_for(torch.ones(2, 2, 1024)).steps
+    kinds = Counter(step.kind for step in steps)
+    assert (kinds["ConvRelu"], kinds["Mul"] < 5) == (20, True)
+    sources = " ".join(step.operator.source for step in steps if step.kind == "Formula")
+    words = {"template", "typename", "T", "void", "formula", "in", "out", "value", "float", "e"}
+    assert set(re.findall("[A-Za-z_]+", sources)) <= words | {"sqrtf"}
 
 
 def test_a_graph_may_not_take_weights_from_another_file():

@@ -26,11 +26,17 @@ class Listener(ABC, Generic[Result]):
         sample_rate: float,
         frequency: float | None,
         placement: Placement,
+        tune: bool | None = True,
     ) -> None:
         self._clock = Clock(checked_rate(sample_rate), checked_frequency(frequency))
         self.position = 0
         """The number of the next sample to be pushed."""
         self.model = model if isinstance(model, Model) else load_model(model)
+        self.tuning = self.model.card.tuning if tune is None else bool(tune)
+        is_ours = self.model.graph is not None and placement.engine != "torchscript"
+        if placement.device == "auto" and self.tuning and is_ours:
+            # Most of this job is the host's anyway, and its networks get a few windows at a time.
+            placement = placement._replace(device="cpu")
         self.engine = ReopeningEngine(self.model, placement)
         self._threads = placement.threads
         self._engines, self._one_blas_thread = [self.engine], OneBlasThread()

@@ -61,9 +61,8 @@ class Recognizer(Listener[Verdict]):
     ) -> None:
         if emit not in ("change", "every"):
             raise ParalimrError(f'emit must be "change" or "every", not {emit!r}')
-        super().__init__(model, sample_rate, frequency, Placement(device, engine, threads))
+        super().__init__(model, sample_rate, frequency, Placement(device, engine, threads), tune)
         self._changes_only = emit == "change"
-        self.tuning = self.model.card.tuning if tune is None else bool(tune)
         self._band, self._is_real = _checked_band(band, self.tuning), is_real
         self._gives_details = details
         self._path = self._new_path()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from paralimr import Details, Transmission
+from paralimr import NOISE, UNKNOWN, Details, Transmission
 from paralimr.units import format_hertz
 
 SHOWN_LABELS = 5
@@ -28,6 +28,8 @@ _WORDED: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 def figure_rows(found: Transmission, sample_rate: float) -> list[tuple[str, str]]:
     rows = [("label", f"{found.label}, {found.confidence:.0%}")]
+    if found.label == UNKNOWN and found.details and likeliest(found.details)[0][0] == NOISE:
+        rows = [("label", f"{UNKNOWN}: a signal, but {found.confidence:.0%} like noise")]
     if found.protocol:
         rows.append(("protocol", found.protocol))
     if found.family:

@@ -2,7 +2,9 @@
 
 import json
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -10,7 +12,7 @@ import numpy as np
 
 from paralimr.atomic import require_new, write_bytes
 from paralimr.log.emitters import emitters_of, outages_of
-from paralimr.log.reading import Choice, read_log
+from paralimr.log.reading import Choice, Heard, Span, read_log
 from paralimr.search_band import TypedBand
 from paralimr.spreadsheet import csv_text
 from paralimr_cli import emitter_rows, options
@@ -55,11 +57,18 @@ def report(
     for path in filter(None, (csv, html)):
         require_new(path)
     names = (*labels, *(name for text in labels for name in text.split(",")))
+    # The page's pictures are slow to import and to draw, so that goes on beside the rest.
+    painter = ThreadPoolExecutor(1)
+    if html:
+        painter.submit(import_module, "paralimr_cli.report_page")
     heard = read_log(log.expanduser(), Choice(*dates, band, names))
+    outages = list(outages_of(heard.coverage))
+    pictures = painter.submit(_pictures, heard, outages) if html else None
+    painter.shutdown(wait=False)
     if labels and not len(heard.rows):
         where = " in that time and band" * (since is not None or until is not None or bool(band))
         click.echo(f"paralimr: --label matches nothing{where}; it takes no protocols", err=True)
-    emitters, outages = emitters_of(heard), list(outages_of(heard.coverage))
+    emitters = emitters_of(heard)
     records = [emitter_rows.record_of(n, emitter) for n, emitter in enumerate(emitters, 1)]
     lost = Counter[str]()
     for span in outages:
@@ -68,10 +77,10 @@ def report(
     if csv:
         rows = ([record.get(key) for key in emitter_rows.KEYS] for record in records)
         write_bytes(csv, csv_text([emitter_rows.KEYS, *rows]).encode("utf-8-sig", "replace"))
-    if html:
-        from paralimr_cli.report_page import page  # Matplotlib is slow to import
+    if html and pictures:
+        from paralimr_cli.report_page import page
 
-        text = page(log.name, summary, heard, emitters, outages)
+        text = page(log.name, summary, emitters, pictures.result())
         write_bytes(html, text.encode(errors="replace"))
     if as_json:
         spans = [
@@ -87,3 +96,9 @@ def report(
     click.echo("\n" * bool(emitters) + summary)
     for record in (record for record in records if "teach" in record):
         click.echo(f"\nto teach emitter {record['id']}:\n  {record['teach']}")
+
+
+def _pictures(heard: Heard, outages: list[Span]) -> list[str]:
+    from paralimr_cli.report_pictures import occupancies
+
+    return list(occupancies(heard, outages))

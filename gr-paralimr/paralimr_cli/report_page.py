@@ -6,21 +6,17 @@ from string import Template
 
 from paralimr import UNKNOWN
 from paralimr.log.emitters import Emitter
-from paralimr.log.reading import Heard, Span
 from paralimr_cli import emitter_rows, report_pictures
 
 MAX_LISTED, MAX_THUMBNAILS = 5000, 100
 """The busiest so many. A browser is slow to sort more."""
 
 
-def page(
-    title: str, summary: str, heard: Heard, emitters: list[Emitter], outages: list[Span]
-) -> str:
+def page(title: str, summary: str, emitters: list[Emitter], pictures: list[str]) -> str:
     busiest = sorted(enumerate(emitters, 1), key=lambda each: -each[1].count)[:MAX_LISTED]
     if len(busiest) < len(emitters):
         summary += f". The {MAX_LISTED:,} busiest are listed; --csv gives them all"
     unknown = [each for each in busiest if each[1].label == UNKNOWN][:MAX_THUMBNAILS]
-    pictures = report_pictures.occupancies(heard, outages)
     return Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
         title=escape(title),
         summary=escape(summary),

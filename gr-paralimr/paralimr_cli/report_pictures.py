@@ -22,19 +22,23 @@ MAX_PICTURES, BAND_GAP_WIDTHS = 4, 300
 """Signals further apart than this many usual bandwidths are of other bands, with a picture each."""
 THUMBNAIL_BINS, THUMBNAIL_COLUMNS, THUMBNAIL_RANGE_DB = 32, 240, 30
 DAY = 86_400
+_DRAWN = "time", "duration", "frequency", "bandwidth"
 
 
 def occupancies(heard: Heard, outages: list[Span]) -> Iterator[str]:
     is_offset = np.array([sort.is_offset for sort in heard.sorts], bool)[heard.sort_numbers]
-    for rows, name in ((heard.rows[~is_offset], "frequency"), (heard.rows[is_offset], "offset")):
-        if len(rows):
+    for is_own, name in ((~is_offset, "frequency"), (is_offset, "offset")):
+        if is_own.any():
+            rows = {key: heard.rows[key][is_own] for key in _DRAWN}
             places = np.sort(rows["frequency"])
             gaps = np.diff(places)
             least = max(BAND_GAP_WIDTHS * np.median(rows["bandwidth"]), 0.02 * places[-1])
-            cuts = [n for n in gaps.argsort()[1 - MAX_PICTURES :] if gaps[n] > least]
+            wide = np.flatnonzero(gaps > least)
+            cuts = wide[gaps[wide].argsort()[1 - MAX_PICTURES :]]
             bands = np.searchsorted(np.sort(places[cuts]), rows["frequency"])
             for band in range(len(cuts) + 1):
-                yield _occupancy(rows[bands == band], name, heard.coverage, outages)
+                own = {key: column[bands == band] for key, column in rows.items()}
+                yield _occupancy(own, name, heard.coverage, outages)
 
 
 def _shares(spans: np.ndarray, lows: np.ndarray, highs: np.ndarray, height: int) -> np.ndarray:
@@ -49,7 +53,9 @@ def _shares(spans: np.ndarray, lows: np.ndarray, highs: np.ndarray, height: int)
     return changes.reshape(height + 1, -1).cumsum(axis=0).cumsum(axis=1)[:-1, :COLUMNS]
 
 
-def _occupancy(rows: np.ndarray, name: str, coverage: list[Span], outages: list[Span]) -> str:
+def _occupancy(
+    rows: dict[str, np.ndarray], name: str, coverage: list[Span], outages: list[Span]
+) -> str:
     spans = np.array([rows["time"], rows["time"] + rows["duration"]])
     covered = np.array([span[:2] for span in coverage]) if coverage else spans
     first, last = covered.min(), max(covered.max(), covered.min() + 1e-3)

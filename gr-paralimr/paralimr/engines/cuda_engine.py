@@ -15,6 +15,8 @@ FRACTIONS = 1, 4, 16, 128
 """A graph is recorded for each, so that a few windows do not pay for a whole batch."""
 LANES = 3
 """While one lane computes, another's copy is under way and the host fills the third."""
+TOLERANCE = 0.05
+"""Of the largest logit. Rounding gives less, and a kernel that a driver gets wrong gives more."""
 
 
 class _Lane:
@@ -51,6 +53,10 @@ class CudaEngine(Engine):
         sizes = {max(1, self._batch // fraction) for fraction in FRACTIONS}
         self._network = Recorded(lambda rows: module(rows.transpose(1, 2)), pairs, sizes)
         self._lanes = [_Lane(self._network, pairs, self._class_count) for _ in range(LANES)]
+        probe = np.random.default_rng(0).standard_normal((3, 2, card.window), dtype=np.float32)
+        exact = TorchGraph(graph, "cpu")(torch.from_numpy(probe)).numpy()
+        if not np.abs(self.logits(probe) - exact).max() <= TOLERANCE * np.abs(exact).max():
+            raise ValueError("the GPU's answers are not the CPU's")
 
     def logits_on_device(self, pairs: torch.Tensor) -> torch.Tensor:
         logits = pairs.new_empty(len(pairs), self._class_count)

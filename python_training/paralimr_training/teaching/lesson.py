@@ -9,6 +9,7 @@ import numpy as np
 
 from paralimr import Model, ParalimrError
 from paralimr.atomic import replacing
+from paralimr.engines import resolve_device
 from paralimr.kinds import Kind
 from paralimr.labels import UNKNOWN, class_key
 from paralimr_training.export.archive import with_card
@@ -57,8 +58,7 @@ def teach(
     model: Model, sources: Sequence[Source], recipe: Recipe, seed: int = 0, device: str = "auto"
 ) -> Lesson:
     """A label that is refused is left out. If all are, that is an error."""
-    target, start, card = processes.selected(device), Start.of(model, recipe, seed), model.card
-    start.state.network.to(target)
+    target, start, card = resolve_device(device), Start.of(model, recipe, seed), model.card
     spellings = {class_key(name): name for name in card.labels}
     footage, kinds, refusals = dict[str, Footage](), dict[str, Kind](), []
     for typed, own in gather(sources, Judge(model) if card.tuning else None).items():
@@ -72,7 +72,7 @@ def teach(
         except ParalimrError as error:
             refusals.append(str(error))
     while footage:
-        lesson, faults = trained(start, model, footage, kinds, recipe)
+        lesson, faults = trained(start, model, footage, kinds, recipe, target)
         if lesson and not faults:
             return replace(lesson, kinds=kinds, refusals=refusals)
         blamed = {label: why for label, why in reversed(faults) if label}
@@ -91,7 +91,12 @@ def teach(
 
 
 def trained(
-    start: Start, model: Model, footage: dict[str, Footage], kinds: dict[str, Kind], recipe: Recipe
+    start: Start,
+    model: Model,
+    footage: dict[str, Footage],
+    kinds: dict[str, Kind],
+    recipe: Recipe,
+    device: str,
 ) -> tuple[Lesson | None, list[tuple[str, str]]]:
     """The result, and the objections to it."""
     card, old = model.card, start.state.classes
@@ -119,6 +124,7 @@ def trained(
         if not faults and all(s.after >= ENOUGH_ACCURACY for s in lesson.scores if s.is_taught):
             return lesson, []
         console.print("the model's present features are not enough, so all of it is trained")
+    start.state.network.to(processes.selected(device))  # a head is done before a GPU has started
     return judged(by_a_stage(start, model, material, kinds, recipe))
 
 
