@@ -6,6 +6,8 @@ import numpy as np
 import pmt
 import torch
 from gnuradio import gr
+from torch.jit._freeze import freeze
+from torch.jit._trace import trace
 
 from paralimr import load_model
 from paralimr.telemetry import import_onnxruntime
@@ -48,7 +50,7 @@ def float_classifier(name):
 def torchscript(classifier, window, threads, one_by_one=False):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        module = torch.jit.freeze(torch.jit.trace(classifier, torch.ones(2, 2, window)))
+        module = freeze(trace(classifier, torch.ones(2, 2, window)))
 
     @torch.inference_mode()
     def logits(windows):

@@ -151,6 +151,7 @@ documentation: |-
       Max Delay: the most of the stream to hold back. With 0, samples wait for their verdict.
       When Too Slow: by default every sample passes at the sample rate, and those that could not be classified get a modulation_skipped tag with their count. A file that nothing paces is never skipped.
       Device: auto, cpu or cuda:N.
+      Threads: how many cores its networks may use; 0 is all.
       Engine: leave at Fastest, unless you want plain float32 TorchScript to compare with. That runs code from the model file.
       Plain TorchScript Labels and Window: for a classifier made elsewhere, such as ["BPSK", "FM"] and 128.
 

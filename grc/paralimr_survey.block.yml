@@ -108,5 +108,6 @@ documentation: |-
       Lowest SNR: leaves out weaker transmissions; None keeps all.
       When Too Slow: by default samples are skipped, with a warning, so that a radio never waits.
       Device: auto, cpu or cuda:N.
+      Threads: how many cores its networks may use; 0 is all.
 
 file_format: 1

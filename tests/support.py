@@ -65,11 +65,12 @@ def three_signals():
 
 
 def save_torchscript(module, path):
-    import torch
+    from torch.jit._script import script
+    from torch.jit._serialization import save
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        torch.jit.save(torch.jit.script(module), path)
+        save(script(module), path)
     return path
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import signal
+from scipy import ndimage, signal
 
 import gr_signals
 import measuring
@@ -44,6 +44,14 @@ def test_the_symbol_rate_and_deviation_of_fsk(index):
     row = only_row(in_noise(3000, fsk(1000, 100, index, 0.2), 3000))
     assert (row.family, row.symbol_rate) == ("FSK", pytest.approx(10e3, rel=0.002))
     assert row.deviation == pytest.approx(5e3 * index, rel=0.05)
+
+
+@pytest.mark.parametrize("smoothing", [12, 19])
+def test_the_clock_of_smooth_fsk_with_a_low_index_does_not_alias(smoothing):
+    levels = np.repeat(np.random.default_rng(0).choice([-4e3, 4e3], 2000), 40) / RATE
+    tones = 0.2 + ndimage.gaussian_filter1d(levels, smoothing)
+    row = only_row(in_noise(3000, np.exp(2j * np.pi * np.cumsum(tones)), 3000))
+    assert (row.symbol_rate, row.deviation) == pytest.approx((25e3, 4e3), rel=0.05)
 
 
 def test_a_stop_bit_and_a_half_does_not_double_the_rate():

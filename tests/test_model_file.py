@@ -13,6 +13,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.jit._serialization import load
 
 from foreign_models import LeavesATrace, WhichIsLouder
 from paralimr import ParalimrError, Recognizer, load_model
@@ -36,7 +37,7 @@ WINDOWS = as_planes(replica_stream(["BPSK", "GFSK", "PAM4"], 50).reshape(-1, 128
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
 def test_plain_torch_opens_a_model_and_the_engines_agree_at_any_gain():
     model = load_model("rml2016")
-    expected = torch.jit.load(model.path)(torch.from_numpy(WINDOWS.copy())).argmax(dim=1).numpy()
+    expected = load(model.path)(torch.from_numpy(WINDOWS.copy())).argmax(dim=1).numpy()
     assert np.mean(np.array(model.card.classes)[expected[:50]] == "BPSK") > 0.9
     for engine, name in (("auto", "openvino int8"), ("torchscript", "torchscript cpu")):
         opened = open_engine(model, "cpu", engine)

@@ -5,9 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # NumPy is left out, as it must be GNU Radio's own. All else has to work with the oldest of those.
-# To move PyTorch, change it here: it is held back until the benchmarks have been run on another.
-limits='torch==2.13.0
-numpy==1.24.2; python_version < "3.12"
+limits='numpy==1.24.2; python_version < "3.12"
 numpy==1.26.4; python_version == "3.12"'
 uv pip compile pyproject.toml --extra dev --constraints <(echo "$limits") --upgrade \
     --universal --python-version 3.10 --no-emit-package numpy --no-annotate \

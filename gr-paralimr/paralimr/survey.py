@@ -164,17 +164,18 @@ class Survey:
         found, judged = [], []
         for (entry, look), windows in zip(looks, seen, strict=True):
             is_thorough = self._looks_saved >= thresholds.THOROUGH_RESERVE
-            judged.append((look, entry.watch.weighed(look, windows, is_thorough), is_thorough))
-            entry.watch.add(*judged[-1])
+            judged.append((entry.watch.weighed(look, windows, is_thorough), is_thorough))
+            entry.watch.add(look, *judged[-1])
             self._looks_saved -= is_thorough and entry.watch.evidence.looks == 1
         unannounced = [entry.watch.track for entry, _ in looks if entry.id is None]
         earlier_of = defaultdict(list)
         for earlier, later in self.tracker.successions(self.tracker.tracks, unannounced):
             earlier_of[later].append(earlier)
-        for (entry, _), judgement in zip(looks, judged, strict=True):
+        for (entry, look), (weighed, is_thorough) in zip(looks, judged, strict=True):
             if whole := self._joined(entry, earlier_of[entry.watch.track]):
+                # A nameless scrap may be noise, whose figures are not the transmission's.
+                whole.watch.add(look, weighed, is_thorough and not entry.watch.is_nameless)
                 entry = whole
-                entry.watch.add(*judgement)
             entry.is_part = self._is_part(entry)
             if (
                 entry.id is None

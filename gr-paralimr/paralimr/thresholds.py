@@ -365,6 +365,9 @@ SQUARED_LINE_WIDTHS, SQUARED_LINE_SKEW = (0.2, 1.4), 0.3
 to within this share of their spacing."""
 STEP_SPAN, STEP_RATE_RATIOS = 0.33, (0.6, 3.0)
 """Steps are sought over this share of a rough symbol, at rates within these ratios of its own."""
+KEPT_CLOCK_WIDTHS, CLOCK_PASSBAND_WIDTHS = 1.0, 2.8
+"""Of the tuned band. FSK's symbol rate may be twice that, and is trusted only up to the first.
+A faster clock, or none, is sought again in a passband as wide as the second."""
 SQUARED_LINE_PARTS = 1, 4
 """They are sought in whole bursts, then in parts, which an unsteady carrier smears less."""
 MINIMUM_SHIFT_TOLERANCE = 0.12

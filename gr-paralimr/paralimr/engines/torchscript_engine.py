@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 import torch
+from torch.jit._serialization import load
 
 from paralimr.engines.engine import Engine
 
@@ -15,7 +16,7 @@ BATCH_SAMPLES = {"cpu": 1 << 15, "cuda": 1 << 20}
 def load_module(archive: bytes, device: str) -> torch.nn.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # TorchScript's deprecation is not the user's to mend
-        return torch.jit.load(io.BytesIO(archive), map_location=device).eval()
+        return load(io.BytesIO(archive), map_location=device).eval()
 
 
 def unoptimized() -> AbstractContextManager[None]:

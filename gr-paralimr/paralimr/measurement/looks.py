@@ -1,5 +1,6 @@
 """The figures that one look gives, by the method that suits its class."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -74,6 +75,28 @@ def _amplitude(tuned: _Tuned) -> Figures:
 
 
 def _tones(tuned: _Tuned) -> Figures:
+    """With a low index, the clock is too fast for the tuned samples, and aliases in them."""
+    figures = _steps_of_tones(tuned)
+    if figures.get("symbol_rate", math.inf) < thresholds.KEPT_CLOCK_WIDTHS * tuned.width:
+        return figures
+    samples, spans, _ = _cut_again(tuned.look, thresholds.CLOCK_PASSBAND_WIDTHS * tuned.width)
+    wider = _steps_of_tones(tuned._replace(bursts=longest_bursts(samples, spans)))
+    return wider | at_rate(wider, len(samples) / len(tuned.look.tuned)) or figures
+
+
+def _cut_again(look: Look, width: float) -> tuple[np.ndarray, list[tuple[int, int]], float]:
+    """With a passband of `width` cycles a tuned sample, at about twice that rate. Also return where
+    its bursts are, and its rate in the channel."""
+    signal = look.surroundings
+    passband = Band.around(signal.band.centre, width * look.rate / signal.rate)
+    samples, _, rate = signal.spectrum.cut(
+        passband.centre, 2 * passband.width, [passband.within(signal.room)]
+    )
+    scale = len(samples) / len(look.tuned)
+    return samples, [(int(a * scale), int(b * scale)) for a, b in look.tuned_bursts], rate
+
+
+def _steps_of_tones(tuned: _Tuned) -> Figures:
     frequencies = list(map(frequency_of, tuned.bursts))
     if not (steps := symbol_rate.of_steps(frequencies)):
         return {}
@@ -83,7 +106,8 @@ def _tones(tuned: _Tuned) -> Figures:
 
 def _minimum_shift(tuned: _Tuned) -> Figures:
     """Its square's lines outlast noise and interference, but only its steps are exact."""
-    figures, rate = _tones(tuned), symbol_rate.of_offset_pulses(tuned.bursts, tuned.width)
+    figures = _steps_of_tones(tuned)
+    rate = symbol_rate.of_offset_pulses(tuned.bursts, tuned.width)
     if rate and abs(figures.get("symbol_rate", 0) / rate - 1) > thresholds.MINIMUM_SHIFT_TOLERANCE:
         return {"symbol_rate": rate, "deviation": rate / 4}
     return figures
@@ -97,16 +121,11 @@ def _subcarriers(tuned: _Tuned) -> Figures:
 
 def _audio_frequency(tuned: _Tuned) -> Figures:
     """Peaks reach far past the band that the tuned samples keep."""
-    look, signal = tuned.look, tuned.look.surroundings
-    width = thresholds.PASSBAND_WIDTHS * tuned.bandwidth * look.rate / signal.rate
-    passband = Band.around(signal.band.centre, width).within(signal.room)
-    samples, _, rate = signal.spectrum.cut(signal.band.centre, 2 * width, [passband])
-    scale = len(samples) / len(look.tuned)
-    start, stop = max(look.tuned_bursts, key=lambda span: span[1] - span[0])
-    peak = peak_deviation(
-        samples[int(start * scale) : int(stop * scale)], tuned.noise_density * rate
-    )
-    return {"deviation": peak and peak * scale}
+    width = thresholds.PASSBAND_WIDTHS * tuned.bandwidth
+    samples, spans, rate = _cut_again(tuned.look, width)
+    start, stop = max(spans, key=lambda span: span[1] - span[0])
+    peak = peak_deviation(samples[start:stop], tuned.noise_density * rate)
+    return {"deviation": peak and peak * len(samples) / len(tuned.look.tuned)}
 
 
 def _sideband(tuned: _Tuned) -> Figures:

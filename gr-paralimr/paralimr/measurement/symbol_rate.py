@@ -9,6 +9,7 @@ from scipy import fft
 
 from paralimr import thresholds
 from paralimr.dsp.spectrum import power_of
+from paralimr.dsp.statistics import kurtosis
 from paralimr.measurement.frequency import symbol_means
 from paralimr.measurement.lines import Lines
 
@@ -76,7 +77,7 @@ def _is_harmonic(rate: float, other: float) -> bool:
 def _spread_of_symbols(level: np.ndarray, rate: float) -> float:
     """Their kurtosis: 1 for two levels, 1.64 for four, and over 2 if the timing is wrong."""
     means = symbol_means(level, rate)
-    return float(np.mean((means - means.mean()) ** 4) / (means.var() ** 2 + 1e-300))
+    return kurtosis(means - means.mean())
 
 
 def _changes(values: np.ndarray, span: int) -> np.ndarray:

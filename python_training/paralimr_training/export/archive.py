@@ -6,6 +6,8 @@ import zipfile
 
 import torch
 from torch import nn
+from torch.jit._serialization import save
+from torch.jit._trace import trace
 
 from paralimr.model_card import ModelCard
 from paralimr.model_file import CARD_ENTRY, GRAPH_ENTRY
@@ -15,8 +17,8 @@ def torchscript_archive(classifier: nn.Module, card: ModelCard, graph: bytes) ->
     traced = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # TorchScript's deprecation
-        module = torch.jit.trace(classifier, torch.ones(2, 2, card.window), check_trace=False)
-        torch.jit.save(module, traced)
+        module = trace(classifier, torch.ones(2, 2, card.window), check_trace=False)
+        save(module, traced)
     return _with_entries(traced, {CARD_ENTRY: card.to_json().encode(), GRAPH_ENTRY: graph})
 
 
