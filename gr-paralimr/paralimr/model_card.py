@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from paralimr.class_facts import ClassFacts, usual_facts
@@ -54,6 +55,11 @@ class ModelCard:
     def facts_of(self, label: str) -> ClassFacts:
         kind = self.kinds.get(label)
         return self.facts.get(kind.of if kind and kind.figures else label, _NO_FACTS)
+
+    @cached_property
+    def class_facts(self) -> tuple[ClassFacts, ...]:
+        """In the order of `classes`."""
+        return tuple(map(self.facts_of, self.classes))
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)

@@ -28,7 +28,7 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
     logits = engine.logits(as_planes(np.concatenate([look.windows for look in looks])))
     ends = np.cumsum([len(look.windows) for look in looks])[:-1]
     found = np.split(softmax(np.nan_to_num(logits).astype(np.float64) / card.temperature), ends)
-    is_carrier = np.array([card.facts_of(name).is_carrier for name in card.classes])
+    is_carrier = np.array([facts.is_carrier for facts in card.class_facts])
     for look, own in zip(looks, found, strict=True):
         is_unresolved = look.box.width < thresholds.LINE_WIDTH and not look.is_keyed
         if is_unresolved and look.cycles < thresholds.MIN_SIGNAL_CYCLES and is_carrier.any():
@@ -42,7 +42,7 @@ def is_mixed(probabilities: np.ndarray, card: ModelCard, facts: ClassFacts) -> b
     others = sum(
         each.family not in (facts.family, None)
         and each.modulates not in (facts.modulates, "nothing")
-        for each in (card.facts_of(card.classes[number]) for number in sure.tolist())
+        for each in (card.class_facts[number] for number in sure.tolist())
     )
     return bool(facts.family) and others > (1 - thresholds.AGREEING_SHARE) * len(probabilities)
 
@@ -62,8 +62,8 @@ def alternatives(card: ModelCard, label: str, belief: np.ndarray | None) -> Figu
     if belief is None:
         return {}
     families, ranked = defaultdict[str, float](float), np.argsort(-belief).tolist()
-    for name, probability in zip(card.classes, belief.tolist(), strict=True):
-        families[card.facts_of(name).family or ""] += probability
+    for facts, probability in zip(card.class_facts, belief.tolist(), strict=True):
+        families[facts.family or ""] += probability
     best = card.classes[ranked[0]]
     figures: Figures = {
         "runner_up": next((card.classes[n] for n in ranked if card.classes[n] != label), None)
@@ -113,9 +113,9 @@ class _Pool:
 class Evidence:
     def __init__(self, card: ModelCard) -> None:
         self.card = card
-        facts = [card.facts_of(name) for name in card.classes]
+        facts = card.class_facts
         self._is_carrier = np.array([each.is_carrier for each in facts])
-        self._is_noise = np.array(card.classes) == NOISE
+        self._is_noise = np.array([name == NOISE for name in card.classes])
         self._modulated, self._carrier, self._noise = (_Pool(len(facts)) for _ in range(3))
         self._keyed_looks = self.looks = 0
         self.finding = Finding()

@@ -36,7 +36,8 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES
     is_line = watch.is_bare or (watch.is_nameless and track.is_brief)
     is_glimpse = track.on_samples <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
-    for other in others:
+    middle = (track.start + track.stop) / 2
+    for other in [o for o in others if o.track.start < middle < o.track.stop + o.track.pause]:
         whole, finding = other.track, other.evidence.finding
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
         if 2 * shared <= track.stop - track.start:

@@ -29,7 +29,7 @@ class RunningEvidence:
     """Unlike a transmission's, it soon forgets, so that a change of modulation shows at once."""
 
     def __init__(self, card: ModelCard, sample_rate: float) -> None:
-        self._card, facts = card, [card.facts_of(name) for name in card.classes]
+        self._card, facts = card, card.class_facts
         self._may_be_speech = np.array(
             [each.is_carrier or each.pauses_as_carrier for each in facts]
         )

@@ -84,8 +84,8 @@ class SecondOpinion:
 
     def __init__(self, network: Engine, card: ModelCard) -> None:
         self._network, self._card = network, card
-        self._needs_prefix = np.array([card.facts_of(n).has_cyclic_prefix for n in card.classes])
-        self._is_noise = np.array(card.classes) == NOISE
+        self._needs_prefix = np.array([facts.has_cyclic_prefix for facts in card.class_facts])
+        self._is_noise = np.array([name == NOISE for name in card.classes])
         self._opinion: np.ndarray | None = None
         self._favourite, self._cycles, self._age = -1, 0.0, 0
         """When it was formed: the windows' best class and the look's length. Then looks since."""
@@ -102,7 +102,7 @@ class SecondOpinion:
             self._opinion = opinion_of(look, self._network, self._card.classes)
             self._favourite, self._cycles, self._age = favourite, look.cycles, 0
             self._times_asked += 1
-        is_users_word = self._card.facts_of(self._card.classes[favourite]).is_corrected
+        is_users_word = self._card.class_facts[favourite].is_corrected
         is_users_word &= windows[:, favourite].mean() > thresholds.CORRECTED_CONFIDENCE
         if self._opinion is not None and not (look.is_line or is_users_word):
             windows = fused(windows, self._opinion, look_card()[1])
