@@ -28,6 +28,17 @@ def chirps(tmp_path_factory):
     return captures.first_capture("LoRa", tmp_path_factory.mktemp("chirps"), seconds=2)
 
 
+@pytest.fixture(scope="module")
+def own_model(tmp_path_factory):
+    """`tiny_run` keeps so few windows that two unlucky ones refuse a lesson."""
+    folder = tmp_path_factory.mktemp("own")
+    main(["generate", "rml2016", "--per-class", "50", "--out", str(folder / "replica.h5")])
+    options = ["--order", "BPSK,QPSK,AM-DSB,PAM4", "--stages", "4", "--epochs", "10"]
+    options += ["--set", "batch_size=32", "--out", str(folder / "run")]
+    main(["train", "--data", str(folder / "replica.h5"), *options])
+    return folder / "run" / "model.pt"
+
+
 def test_bursts_are_found_gaps_and_spurs_ignored_and_time_is_split(tmp_path):
     bursts = [
         part
@@ -125,15 +136,14 @@ def test_a_band_picks_the_weaker_signal_out_of_a_crowded_capture(tmp_path, comma
 
 
 def test_a_label_that_training_refuses_is_left_out_and_the_rest_trained_again(
-    tiny_run, chirps, tmp_path
+    own_model, chirps, tmp_path
 ):
     additions = [f"--add={label}={chirps}" for label in ("One", "Same")]
-    in_noise(fsk(3000, 40, 6, 0.1), level=0.02).tofile(tmp_path / "wide.cf32")
-    additions.append(f"--add=Wide={tmp_path}/wide.cf32")
+    additions.append(f"--add=Pulses={captures.first_capture('Barker', tmp_path, seconds=2)}")
     with pytest.raises(SystemExit):
-        main(["learn", str(tiny_run / "model.pt"), *additions, "--out", str(tmp_path / "m.pt")])
+        main(["learn", str(own_model), *additions, "--out", str(tmp_path / "m.pt")])
     taught = load_model(tmp_path / "m.pt").card.classes[4:]
-    assert "Wide" in taught
+    assert "Pulses" in taught
     assert not {"One", "Same"} <= set(taught)
 
 
@@ -172,8 +182,8 @@ def test_objections_by_hand():
 
 
 @pytest.mark.parametrize("base", ["rml2016", "trained"])
-def test_models_without_tuning_learn_again_and_again(base, tiny_run, chirps, tmp_path, command):
-    first = load_model(tiny_run / "model.pt" if base == "trained" else base)
+def test_models_without_tuning_learn_again_and_again(base, own_model, chirps, tmp_path, command):
+    first = load_model(own_model if base == "trained" else base)
     label = 'Lo"Ra, é'
     options = ["--add", f"{label}={chirps}"]
     table = command("learn", first.path, *options, "--out", tmp_path / "1.pt")
