@@ -143,8 +143,7 @@ SETTLED_OPINION = 0.8
 """A second opinion that gives the windows' favourite this much stands until they change theirs.
 It may also stand in for a cyclic prefix that is too short to find."""
 MIN_OPINION_CYCLES = 300
-"""A shorter burst fits in one window, so the look network has nothing to add. Several such may be
-from as many transmitters, and would mislead it."""
+"""A shorter look fits in one window, so the look network has nothing to add."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
 """While a signal is in doubt, the look network is asked again on a look this many times longer
 than its last, or after this many at most."""

@@ -75,8 +75,7 @@ def needs_opinion(look: Look, windows: np.ndarray, card: ModelCard) -> bool:
     favourite = card.classes[int(mean.argmax())]
     is_noise_like = favourite == NOISE or card.facts_of(favourite).has_cyclic_prefix
     is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and not is_noise_like
-    longest = max(stop - start for start, stop in look.bursts) * look.band.width
-    return not (is_plain or look.is_line or longest < thresholds.MIN_OPINION_CYCLES)
+    return not (is_plain or look.is_line or look.cycles < thresholds.MIN_OPINION_CYCLES)
 
 
 class SecondOpinion:
