@@ -49,15 +49,7 @@ def test_gnu_radios_own_modulators(recognizer):
     assert min(right.values()) >= 5, right
 
 
-TOO_DENSE = pytest.mark.xfail(
-    reason="a third of short bursts get a lower order: see docs/results.md"
-)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[TOO_DENSE] * (n == "MQAM")) for n in gr_signals.RARER_MODULATORS],
-)
+@pytest.mark.parametrize("name", gr_signals.RARER_MODULATORS)
 def test_the_rarer_classes(recognizer, name):
     assert (
         generated.trial(recognizer, None, name, generated.target_snr(name), 5, 3)[0].count(name)

@@ -99,6 +99,12 @@ def test_drift_is_given_only_where_there_is_some():
     assert only_row(in_noise(sent)).drift is None
 
 
+def test_a_fast_drift_is_measured_before_a_short_transmission_ends():
+    sent = bpsk(10_000, 20, 0.13)
+    drifting = sent * np.exp(1j * np.pi * 500e3 * np.square(np.arange(len(sent)) / RATE))
+    assert only_row(in_noise(drifting)).drift == pytest.approx(500e3, rel=0.1)
+
+
 def test_clipping_is_told_from_a_steady_envelope_and_from_few_bits():
     def converted(samples, gain):
         return np.round(samples.view(np.float32) * gain).clip(-127, 127).view(np.complex64)

@@ -75,6 +75,7 @@ class Analyser:
         self._earlier = arrays.put(np.arange(count)[:, None] + np.arange(MEMORY_FRAMES))
         """For each frame, where those before it are, once the memory is put before the batch."""
 
+    @np.errstate(over="ignore")  # after a far louder frame; the curves are clipped anyway
     def analyse(self, frames: Array) -> Analysis:
         """Of finite samples, as [frame, sample]. They may be shorter than a frame."""
         arrays, xp, (count, length) = self._arrays, self._arrays.xp, frames.shape

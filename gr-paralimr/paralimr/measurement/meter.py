@@ -38,6 +38,14 @@ class Meter:
         if not is_wandering and (drift := self._drift()):
             self.figures["drift"] = drift
 
+    @property
+    def may_drift(self) -> bool:
+        """Two looks have found it in different places, and only a third can tell why."""
+        if len(self._places) != 2:
+            return False
+        (_, before, width), (_, after, _) = self._places
+        return abs(after - before) > thresholds.DRIFT_SHARE * width
+
     def _measure(self, look: Look, facts: ClassFacts, is_clipped: bool) -> None:
         self._measured.append((figures_of(look, facts, is_clipped), look.cycles))
         self.figures = {}

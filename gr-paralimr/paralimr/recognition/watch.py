@@ -165,7 +165,7 @@ class Watch:
         )
         self._wanted_samples = min(cycles * cycle, soon)
         self._looks_in_a_row += 1
-        is_doubtful = finding.confidence < thresholds.SETTLED_CONFIDENCE
+        is_doubtful = finding.confidence < thresholds.SETTLED_CONFIDENCE or self.meter.may_drift
         if self._looks_in_a_row >= thresholds.EAGER_LOOKS[is_doubtful]:
             rest = min(track.stop - track.start, thresholds.MAX_REST_SECONDS * self._rate)
             self._resting_until, self._rested_width = track.stop + rest, track.band.width
