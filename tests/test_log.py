@@ -112,6 +112,9 @@ def test_the_command_logs_a_file_once_however_often_it_is_run(tmp_path, command,
     assert "no 'unknwon'" in refusal("survey", recording, *log, "--keep", "unknwon")
     for options in ([], [], ["--band", "+100k:+250k"]):
         command("survey", tmp_path, "--rate", "1M", "--keep", "all", *log, *options)
+    assert "give --log" in refusal("survey", recording, "--keep", "all")
+    command("survey", recording, "--rate", "1M", "--annotate", tmp_path / "linked.sigmf-meta")
+    command("survey", tmp_path / "linked.sigmf-meta", *log)
     report = json.loads(command("report", log[1], "--json"))
     assert [e["label"] for e in report["emitters"]] == ["2FSK", "BPSK", "CW"]
     assert report["transmissions"] == 3
@@ -282,6 +285,12 @@ def test_a_station_too_weak_to_show_its_speech_each_time_is_one_emitter(tmp_path
     twice = [heard(100, "AM", start=0.05, duration=0.4, family="analogue")]
     path = written(tmp_path / "l", [*bare, *spoken, *twice])
     assert [(e.label, e.count) for e in emitters_of(read_log(path, Choice()))] == [("AM", 100)]
+
+
+def test_an_emitter_on_the_edge_of_two_labels_is_one_and_keeps_its_scraps(tmp_path):
+    unsure = [heard(n, "unknown" if n % 3 else "CHIRP", confidence=0.6) for n in range(90)]
+    path = written(tmp_path / "l", [*unsure, heard(90, "unknown", 3.5e3, bandwidth=3e3)])
+    assert [e.count for e in emitters_of(read_log(path, Choice()))] == [91]
 
 
 def test_a_very_rare_stray_may_be_of_another_width(tmp_path):

@@ -9,6 +9,7 @@ from scipy import ndimage, signal
 
 import gr_signals
 import measuring
+from outsiders import hermite_pulses
 from paralimr import Recognizer, Surveyor
 from paralimr.measurement import symbol_rate
 from paralimr.measurement.clipping import is_clipped
@@ -76,6 +77,12 @@ def test_ofdm_whose_pilots_repeat_more_than_its_prefix():
     symbols = np.fft.ifft(grid)
     found = spacing_and_rate(np.hstack([symbols[:, -16:], symbols]).ravel(), 3.3)
     assert found == pytest.approx((1 / 128, 1 / 144), rel=0.003)
+
+
+def test_a_harmonic_is_not_given_as_an_unknown_signals_symbol_rate():
+    sent = signal.resample_poly(hermite_pulses(np.random.default_rng(0)), 3, 1)
+    row = only_row(in_noise(3000, sent * tone(len(sent), 0.2), 3000))
+    assert (row.label, row.symbol_rate) == ("unknown", None)
 
 
 def test_a_chirp_has_its_rate_and_no_symbol_rate():

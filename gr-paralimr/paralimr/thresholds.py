@@ -143,7 +143,8 @@ SETTLED_OPINION = 0.8
 """A second opinion that gives the windows' favourite this much stands until they change theirs.
 It may also stand in for a cyclic prefix that is too short to find."""
 MIN_OPINION_CYCLES = 300
-"""A shorter look fits in one window, so the look network has nothing to add."""
+"""A shorter look fits in one window, so the look network has nothing to add. Several bursts this
+short may be from as many transmitters and mislead it, so it is asked only if the windows doubt."""
 LONGER_LOOK_RATIO, OPINION_LOOKS = 2.0, 4
 """While a signal is in doubt, the look network is asked again on a look this many times longer
 than its last, or after this many at most."""
@@ -331,8 +332,8 @@ KEYING_GAP_RATIO = 8.0
 
 MEASURED_SAMPLES = 8192
 """Of a look's tuned bursts: 2,500 symbols, which give a symbol rate to a few parts in 100,000."""
-MEASURED_OFDM_SAMPLES = 1 << 16
-"""OFDM's symbols are far longer."""
+MEASURED_OFDM_SAMPLES = 1 << 16, 1 << 17
+"""OFDM's symbols are far longer. Packets keep time for the first, and an idle cell needs more."""
 MEASURING_LOOKS, KEPT_MEASUREMENTS = 64, 8
 """Looks 1, 2, 4, 8 and so on are measured, and then one in this many. The latest are pooled."""
 SAME_RATE_TOLERANCE = 0.15
@@ -357,6 +358,8 @@ LINE_ODDS = 1e-4
 """That chance makes a line which passes, in one search."""
 PULSE_RATE_WIDTHS = 0.4, 1.35
 """The symbol rate of PSK and QAM over their tuned band: from square pulses to the sharpest."""
+FUNDAMENTAL_SHARES = 0.06, 0.55
+"""With no class to say how long its pulses are, a clock's line may be up to the 16th harmonic."""
 WHITENED_BANDS, WHITENED_RANGE = 24, 12.0
 """A band is levelled in this many parts, by up to this power ratio: more would raise noise."""
 SQUARED_LINE_WIDTHS, SQUARED_LINE_SKEW = (0.2, 1.4), 0.3

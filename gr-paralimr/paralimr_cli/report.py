@@ -67,7 +67,7 @@ def report(
     painter.shutdown(wait=False)
     if labels and not len(heard.rows):
         where = " in that time and band" * (since is not None or until is not None or bool(band))
-        click.echo(f"paralimr: --label matches nothing{where}; it takes no protocols", err=True)
+        click.echo(f"paralimr: --label matches no modulation label{where}", err=True)
     emitters = emitters_of(heard)
     records = [emitter_rows.record_of(n, emitter) for n, emitter in enumerate(emitters, 1)]
     lost = Counter[str]()

@@ -71,6 +71,10 @@ def survey(
 
     With several recordings, --annotate and --plot name folders.
     """
+    if keep != UNKNOWN and not log:
+        raise click.UsageError("--keep saves samples beside a log; give --log, or use --extract")
+    if extract and extract.is_file():
+        raise ParalimrError(f"{extract} is a file; --extract takes a folder")
     log = log and checked_log(log, max_megabytes)
     model, stems = load_model(model_name), _stems(names, log and recordings_folder(log).resolve())
     require_labels(keep, model.card.labels)

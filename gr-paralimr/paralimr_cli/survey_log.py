@@ -82,7 +82,7 @@ def _content_of(file: Path) -> str:
         for number in range(SAMPLED_PARTS):
             content.seek(size * number // SAMPLED_PARTS)
             parts.append(content.read(PART_BYTES))
-    return _digest(file.name, size, parts)
+    return _digest(file.resolve().name, size, parts)
 
 
 def _began(recording: Recording, file: Path) -> float:

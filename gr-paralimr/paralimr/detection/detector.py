@@ -86,7 +86,15 @@ class _WholeBand(_Pass):
     ) -> list[Detection]:
         boxes = boxes_in(cells[0])
         found = detections_of(boxes, seen, start, len(samples), self._last)
-        found_power = sum(each.energy for each in found if each.is_sure) / FRAME
+        # A doubtful box may be a part of what fills the band, but not a strong one off to a side.
+        aside = [
+            each.energy
+            for each in found
+            if each.band.is_beside_centre
+            and each.band.width * each.on_samples > thresholds.MIN_SIGNAL_CYCLES
+        ]
+        sure = sum(each.energy for each in found if each.is_sure)
+        found_power = max([sure, *aside]) / FRAME
         if band := self._floor.signal_in(samples, seen, found_power):
             boxes = np.vstack([boxes, box_of(thresholds.ALL_BUT_SURE, band)])
             return detections_of(boxes, seen, start, len(samples), self._last)

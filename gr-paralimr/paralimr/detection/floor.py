@@ -24,7 +24,7 @@ class FloorTest:
         self._frames_left = 0
 
     def signal_in(self, samples: np.ndarray, seen: Spectrograms, found_power: float) -> Band | None:
-        """`found_power` is that of the signals that the detector is sure of."""
+        """`found_power` is that of the signals that the detector has plainly found."""
         self._frames_left -= 1
         spectrum = seen.powers[1].mean(axis=0, dtype=np.float64)
         some, core = _thinned(samples), _band_of(spectrum, thresholds.FLOOR_CORE_SHARE)

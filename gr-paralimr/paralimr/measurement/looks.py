@@ -114,9 +114,11 @@ def _minimum_shift(tuned: _Tuned) -> Figures:
 
 
 def _subcarriers(tuned: _Tuned) -> Figures:
-    samples = tuned.look.tuned[: thresholds.MEASURED_OFDM_SAMPLES]
-    found = spacing_and_rate(samples, 1 / tuned.look.occupancy)
-    return {"subcarrier_spacing": found[0], "symbol_rate": found[1]} if found else {}
+    look = tuned.look
+    for count in sorted({min(each, len(look.tuned)) for each in thresholds.MEASURED_OFDM_SAMPLES}):
+        if found := spacing_and_rate(look.tuned[:count], 1 / look.occupancy):
+            return {"subcarrier_spacing": found[0], "symbol_rate": found[1]}
+    return {}
 
 
 def _audio_frequency(tuned: _Tuned) -> Figures:
@@ -149,7 +151,10 @@ def _whatever_shows(tuned: _Tuned) -> Figures:
         return {}
     if statistics.kurtosis(tuned.bursts[0]) < thresholds.STEADY_ENVELOPE_KURTOSIS:
         return _tones(tuned)
-    return _subcarriers(tuned) if tuned.look.is_noise_like else _pulses(tuned)
+    if tuned.look.is_noise_like:
+        return _subcarriers(tuned)
+    rate = symbol_rate.of_pulses(tuned.bursts, tuned.width)
+    return {} if rate and symbol_rate.is_overtone(tuned.bursts, rate) else {"symbol_rate": rate}
 
 
 _METHODS: dict[str | None, Callable[[_Tuned], Figures]] = {

@@ -20,9 +20,10 @@ def spacing_and_rate(samples: np.ndarray, samples_per_cycle: float) -> tuple[flo
         low, high = (1 / lag / (1 + share) for share in thresholds.PREFIX_SHARES[::-1])
         if rate := Lines([repeats - repeats.mean()]).highest_between(low, high):
             least, most = thresholds.PREFIX_SHARE_RATIOS
-            is_comb = (
-                likeness[2 * lag - 3 : 2 * lag + 4].max() > thresholds.COMB_RATIO * likeness[lag]
-            )
+            twice = likeness[2 * lag - nearest // 4 : 2 * lag + nearest // 4]
+            is_comb = twice.max() > thresholds.COMB_RATIO * likeness[lag]
+            # LTE's pilots repeat after a third of a symbol, and less after two thirds.
+            is_comb |= likeness[(lag - nearest // 2) // 2 :][: nearest // 2].max() > likeness[lag]
             if least < shares[lag] / (1 - rate * lag) < most and not is_comb:
                 return 1 / (lag + vertex(*likeness[lag - 1 : lag + 2].tolist())), rate
         shares[lag - nearest // 2 : lag + nearest // 2] = 0

@@ -35,6 +35,13 @@ def of_pulses(bursts: Sequence[np.ndarray], width: float) -> float | None:
     return rate / max(1, round(float(rate * density / powers.mean())))
 
 
+def is_overtone(bursts: Sequence[np.ndarray], rate: float) -> bool:
+    """Whether the power also swells at a whole fraction of `rate`, as that of long pulses does."""
+    lines = Lines([power_of(burst) for burst in bursts])
+    lower = lines.highest_between(*(share * rate for share in thresholds.FUNDAMENTAL_SHARES))
+    return bool(lower and _is_harmonic(lower, rate))
+
+
 def of_offset_pulses(bursts: Sequence[np.ndarray], width: float) -> float | None:
     """Offset QPSK and MSK: the square has two lines, a bit rate apart. Return that."""
     low, high = (ratio * width for ratio in thresholds.SQUARED_LINE_WIDTHS)

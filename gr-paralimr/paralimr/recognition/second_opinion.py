@@ -74,7 +74,10 @@ def needs_opinion(look: Look, windows: np.ndarray, card: ModelCard) -> bool:
     mean = windows.mean(axis=0)
     favourite = card.classes[int(mean.argmax())]
     is_noise_like = favourite == NOISE or card.facts_of(favourite).has_cyclic_prefix
-    is_plain = mean.max() > thresholds.PLAIN_CONFIDENCE and not is_noise_like
+    longest = max(stop - start for start, stop in look.bursts) * look.band.width
+    is_scattered = longest < thresholds.MIN_OPINION_CYCLES
+    enough = thresholds.CONVINCING_CONFIDENCE if is_scattered else thresholds.PLAIN_CONFIDENCE
+    is_plain = mean.max() > enough and (is_scattered or not is_noise_like)
     return not (is_plain or look.is_line or look.cycles < thresholds.MIN_OPINION_CYCLES)
 
 
