@@ -86,15 +86,8 @@ class _WholeBand(_Pass):
     ) -> list[Detection]:
         boxes = boxes_in(cells[0])
         found = detections_of(boxes, seen, start, len(samples), self._last)
-        # A doubtful box may be a part of what fills the band, but not a strong one off to a side.
-        aside = [
-            each.energy
-            for each in found
-            if each.band.is_beside_centre
-            and each.band.width * each.on_samples > thresholds.MIN_SIGNAL_CYCLES
-        ]
         sure = sum(each.energy for each in found if each.is_sure)
-        found_power = max([sure, *aside]) / FRAME
+        found_power = max([sure, *(each.energy for each in found if _stands_aside(each))]) / FRAME
         if band := self._floor.signal_in(samples, seen, found_power):
             boxes = np.vstack([boxes, box_of(thresholds.ALL_BUT_SURE, band)])
             return detections_of(boxes, seen, start, len(samples), self._last)
@@ -122,6 +115,12 @@ class _Tiles(_Pass):
             narrow[:, 2] < thresholds.ZOOM_OVERLAP * thresholds.ZOOMED_WIDTH * self._bins
         ]
         return detections_of(narrow, seen, start, len(samples), self._last)
+
+
+def _stands_aside(detection: Detection) -> bool:
+    """A doubtful box may be a part of what fills the band, but not a likely one off to a side."""
+    is_likely = detection.probability >= thresholds.OPENING_PROBABILITY
+    return is_likely and detection.band.is_beside_centre
 
 
 def _merged(frames: list[list[Detection]], narrow: list[Detection]) -> list[list[Detection]]:
