@@ -40,7 +40,7 @@ def plot(shares, lengths, snrs, path):
         axes.set(title=name, xlabel="in-band SNR, dB", xticks=snrs, ylim=(-3, 103))
         axes.grid(alpha=0.3)
     panels[0].set_ylabel("found and named by the survey, %")
-    panels[0].legend()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     figure.savefig(path)
 
 

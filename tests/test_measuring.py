@@ -92,6 +92,14 @@ def test_a_chirp_has_its_rate_and_no_symbol_rate():
     assert (row.chirp_rate, row.symbol_rate) == (pytest.approx(125e9 / 1024, rel=0.02), None)
 
 
+def test_steady_keying_is_not_lost_where_a_frame_ends_in_zeros():
+    bits = np.random.default_rng(0).integers(2, size=(10, 256))
+    bits[:, -4:] = 0
+    keyed = np.repeat(bits, 128) * tone(bits.size * 128, 0.28)
+    row = only_row(in_noise(keyed, level=1))
+    assert (row.label, row.sample_count > 0.99 * len(keyed), row.bursts) == ("OOK", True, None)
+
+
 def test_slots_have_their_count_duty_and_period():
     sent = fsk(6000, 100, 1, 0.2)
     row = only_row(in_noise(5000, sent * (np.arange(len(sent)) % 60_000 < 27_500)))

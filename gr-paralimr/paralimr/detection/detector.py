@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from paralimr import thresholds
-from paralimr.detection import tiles
+from paralimr.detection import change, tiles
 from paralimr.detection.arrays import HOST, Array, Arrays, Tensors
 from paralimr.detection.boxes import Detection, box_of, boxes_in, detections_of
 from paralimr.detection.floor import FloorTest
@@ -56,6 +56,10 @@ class _Pass:
     ) -> list[Detection]:
         raise NotImplementedError
 
+    def _longest_gap(self, detection: Detection) -> float:
+        """A frame may end in a run of zeros, too short for the test of change to see."""
+        return min(thresholds.MIN_GAP_CYCLES / detection.band.width, self._length / change.PARTS)
+
     def detect(self, samples: np.ndarray, placed: Array, start: int) -> list[list[Detection]]:
         frames = [samples[at : at + self._length] for at in range(0, len(samples), self._length)]
         found = []
@@ -66,7 +70,7 @@ class _Pass:
                         bursts=[(start, start + len(frame))], frame_start=start, is_repeat=True
                     )
                     for each in self._last
-                    if each.stop == start
+                    if start - each.stop < self._longest_gap(each)
                 ]
             else:
                 cells = output.reshape(-1, len(CELL_STRIDES), len(OUTPUTS))

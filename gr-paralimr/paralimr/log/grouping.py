@@ -97,7 +97,7 @@ def _shelf(frequency: float, level: int) -> tuple[int, int]:
 def _shelves_near(leader: _Group, own_level: int) -> Iterator[tuple[int, int]]:
     """All on which a group that may join it will look."""
     for level in range(own_level - 1, own_level + 2):
-        far = max(SHELF_RATIO**level, leader.bandwidth / 2, reach(leader.frequency, 0))
+        far = max(SHELF_RATIO**level, leader.bandwidth, reach(leader.frequency, 0))
         first, last = (_shelf(leader.frequency + side * far, level)[1] for side in (-1, 1))
         yield from ((level, place) for place in range(first, last + 1))
 
@@ -137,7 +137,8 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
         may_join = is_very_rare
     else:
         may_join = is_rare or is_unsure or is_led_unsurely
-    # The scrap of a sweep, or of speech, may lie anywhere in the emitter's band.
-    if is_very_rare and 2 * abs(group.frequency - leader.frequency) < leader.bandwidth:
+    # The scrap of a sweep, or of speech, may only overlap the emitter's band.
+    overlap = (leader.bandwidth + min(group.bandwidth, leader.bandwidth)) / 2
+    if is_very_rare and abs(group.frequency - leader.frequency) < overlap:
         group = group._replace(frequency=leader.frequency)
     return may_join and _is_in_place(group, leader, is_loose=is_very_rare)
