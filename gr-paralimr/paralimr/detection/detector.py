@@ -90,8 +90,11 @@ class _WholeBand(_Pass):
     ) -> list[Detection]:
         boxes = boxes_in(cells[0])
         found = detections_of(boxes, seen, start, len(samples), self._last)
-        sure = sum(each.energy for each in found if each.is_sure)
-        found_power = max([sure, *(each.energy for each in found if _stands_aside(each))]) / FRAME
+        sure = [each for each in found if each.is_sure]
+        doubtful = (
+            each.energy for each in found if not each.is_sure and _has_neighbours(each, sure)
+        )
+        found_power = max([sum(each.energy for each in sure), *doubtful]) / FRAME
         if band := self._floor.signal_in(samples, seen, found_power):
             boxes = np.vstack([boxes, box_of(thresholds.ALL_BUT_SURE, band)])
             return detections_of(boxes, seen, start, len(samples), self._last)
@@ -121,10 +124,11 @@ class _Tiles(_Pass):
         return detections_of(narrow, seen, start, len(samples), self._last)
 
 
-def _stands_aside(detection: Detection) -> bool:
-    """A doubtful box may be a part of what fills the band, but not a likely one off to a side."""
-    is_likely = detection.probability >= thresholds.OPENING_PROBABILITY
-    return is_likely and detection.band.is_beside_centre
+def _has_neighbours(detection: Detection, sure: list[Detection]) -> bool:
+    """Off to a side, with a sure signal elsewhere: the floor's one box would take in both."""
+    band, is_likely = detection.band, detection.probability >= thresholds.OPENING_PROBABILITY
+    is_apart = any(not other.band.overlaps(band) for other in sure)
+    return is_likely and band.is_beside_centre and is_apart
 
 
 def _merged(frames: list[list[Detection]], narrow: list[Detection]) -> list[list[Detection]]:
