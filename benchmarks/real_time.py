@@ -14,7 +14,7 @@ import numpy as np
 import pmt
 from gnuradio import blocks, digital, gr, paralimr
 
-from survey_speed import timed, yardstick
+from survey_speed import cost_of
 from throughput import median_rate
 
 LENGTH = 1 << 22
@@ -126,11 +126,11 @@ def yardsticks(samples):
         source = blocks.file_source(gr.sizeof_gr_complex, file.name)
     graph.connect(source, paralimr.classifier(device="cpu"), blocks.null_sink(8))
 
-    def run():
+    def run(_):
         source.seek(0, 0)
         graph.run()
 
-    return timed(run)[0] / timed(lambda: yardstick(samples))[0]
+    return cost_of(run, [samples])[0]
 
 
 def main():

@@ -19,7 +19,7 @@ import gr_signals
 import scenes
 from paralimr import Recognizer, Surveyor
 
-LENGTH, CHUNK = 1 << 23, 1 << 18
+LENGTH, CHUNK, ROUNDS = 1 << 23, 1 << 18, 3
 
 
 def noise(rng, count):
@@ -59,13 +59,20 @@ def carriers(rng, count=600):
 
 
 def timed(call):
-    """Processor and clock seconds: the better of two runs."""
-    runs = []
-    for _ in range(2):
-        start = np.array([time.process_time(), time.perf_counter()])
-        call()
-        runs.append([time.process_time(), time.perf_counter()] - start)
-    return np.min(runs, axis=0)
+    """Processor and clock seconds."""
+    start = np.array([time.process_time(), time.perf_counter()])
+    call()
+    return [time.process_time(), time.perf_counter()] - start
+
+
+def cost_of(run, recordings):
+    """In yardsticks, and in MS/s by the clock: medians over the rounds. A shared machine's speed
+    changes from one second to the next, so the two take turns on each recording."""
+    run(recordings[0][:CHUNK])
+    calls = [[partial(each, samples) for each in (yardstick, run)] for samples in recordings]
+    rounds = [np.sum([list(map(timed, pair)) for pair in calls], axis=0) for _ in range(ROUNDS)]
+    (plain, _), (ours, clock) = np.transpose(rounds, (1, 2, 0))
+    return np.median(ours / plain), np.median(sum(map(len, recordings)) / clock) / 1e6
 
 
 def yardstick(samples):
@@ -79,14 +86,10 @@ def through(listener, samples):
 
 def compare(name, recordings, rate):
     surveyor, recognizer = (kind(sample_rate=rate, device="cpu") for kind in (Surveyor, Recognizer))
-    plain, ours, single = (
-        timed(lambda run=run: [run(samples) for samples in recordings])
-        for run in (yardstick, partial(through, surveyor), partial(through, recognizer))
-    )
-    count = sum(map(len, recordings)) / 1e6
+    whole, single = (cost_of(partial(through, each), recordings) for each in (surveyor, recognizer))
     print(
-        f"{name:22} survey {ours[0] / plain[0]:5.1f} yardsticks, {count / ours[1]:5.1f} MS/s; "
-        f"classify {single[0] / plain[0]:5.1f}, {count / single[1]:5.1f} MS/s",
+        f"{name:22} survey {whole[0]:5.1f} yardsticks, {whole[1]:5.1f} MS/s; "
+        f"classify {single[0]:5.1f}, {single[1]:5.1f} MS/s",
         flush=True,
     )
 

@@ -1,10 +1,12 @@
 import os
 import subprocess
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from gnuradio import blocks, filter, gr, paralimr
+from gnuradio.paralimr import pace
 
 from flowgraphs import Bench, tag
 from paralimr.engines import ReopeningEngine
@@ -62,14 +64,15 @@ def test_nothing_is_skipped(settings):
 class PythonSource(gr.sync_block):
     def __init__(self, count, rate=np.inf):
         gr.sync_block.__init__(self, "stranger", None, [np.complex64])
-        self.count, self.rate, self.began = count, rate, None
+        self.count, self.rate, self.began, self.sent = count, rate, None, 0
         self.set_min_output_buffer(1 << 17)
 
     def work(self, _, output_items):
         self.began = self.began or time.monotonic()
-        time.sleep(max(0, self.began + self.nitems_written(0) / self.rate - time.monotonic()))
-        count = min(len(output_items[0]), self.count - self.nitems_written(0), len(STREAM))
+        time.sleep(max(0, self.began + self.sent / self.rate - time.monotonic()))
+        count = min(len(output_items[0]), self.count - self.sent, len(STREAM))
         output_items[0][:count] = STREAM[:count]
+        self.sent += count
         return count or -1
 
 
@@ -88,8 +91,18 @@ def test_a_file_that_nothing_paces_is_never_skipped(tmp_path, sample_rate):
     assert skipped_after(source, slow, sample_rate=sample_rate) == 0
 
 
-def test_a_strangers_source_is_skipped_only_if_it_keeps_to_the_clock():
-    assert skipped_after(PythonSource(4_500_000), sample_rate=3e6) == 0
+def test_a_strangers_source_that_runs_far_ahead_is_not_skipped(monkeypatch):
+    source, began = PythonSource(4_500_000), time.monotonic()
+
+    def monotonic():
+        """It stands still for the source's first rush, which a busy machine would slow."""
+        return began if source.sent < pace.MAX_BACKLOG_SAMPLES + 600_000 else time.monotonic()
+
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=monotonic))
+    assert skipped_after(source, sample_rate=3e6) == 0
+
+
+def test_a_strangers_source_that_keeps_to_the_clock_is_skipped():
     assert skipped_after(PythonSource(4_500_000, 8e6), sample_rate=8e6) > 0
 
 

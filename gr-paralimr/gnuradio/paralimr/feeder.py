@@ -144,10 +144,10 @@ class Feeder(gr.basic_block):
             return True
         if not (self._may_skip and sample_rate):
             return False
-        may_wait = self._pace.may_wait()
+        # The trial comes first: `may_wait` can take a second, in which the source loses its lead.
         if queued < MAX_TRIAL_SAMPLES and self._pace.may_be_unpaced(queued):
             return True
-        if not may_wait:
+        if not (may_wait := self._pace.may_wait()):
             self.worker.skip_queued_samples()
         return not may_wait
 
