@@ -17,6 +17,8 @@ SAME_BOX_OVERLAP = 0.5
 """Share of the narrower box. Two of a frame that overlap by more are one signal..."""
 SAME_BOX_WIDTH_RATIO = 4.0
 """...unless one is this many times as wide, as a burst across a carrier is."""
+OTHER_WIDTH_RATIO = 1.6
+"""Boxes nearer than this in width may be one answer, which two of the network's levels give."""
 RIVAL_ENERGY_RATIO = 4.0
 """Doubtful boxes round one centre whose energies are this near are readings of one signal."""
 SKIRT_ENERGY_SHARE = 0.7
@@ -293,6 +295,8 @@ PREFIX_SHARPNESS = 2.0
 """The repeat is this many times stronger than a few cycles sooner."""
 MAX_PREFIX_SHARE = 0.45
 """A prefix repeats a quarter of a symbol at most. More is a file played in a loop."""
+UNPROVEN_OFDM_SHARE = 1 / 3
+"""Of a window's probability, the most that OFDM keeps from noise if no prefix is found."""
 
 # Evidence
 
@@ -309,6 +313,8 @@ KEYED_DUTY = 0.8
 CONVINCING_CONFIDENCE, CONVINCING_SNR_DB = 0.7, 10.0
 """A track that the detector is not sure of is a false alarm, unless it is named this surely, or is
 detected this surely, is this strong and is unlike noise."""
+LOUD_AT_DC_PROBABILITY = 0.8
+"""A true signal that strong leaves the detector less doubt than this, even across the centre."""
 FLOOR_WIDTH = 0.25
 """Of the band. A track wider than this may be the noise in the receiver's filter."""
 FILTER_DEPTH_DB = 36.0

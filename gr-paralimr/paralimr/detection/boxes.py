@@ -79,6 +79,8 @@ def detections_of(
             bursts[0][0] or ratio(powers[0], going_on[number].power) > thresholds.CARRIED_RATIO
         ):
             continue
+        if probability < thresholds.ALL_BUT_SURE:
+            probability = _with_other_widths(probability, width, boxes[is_same[number] & ~is_taken])
         is_taken |= is_same[number]
         found += _detections(turns(seen, band, bursts, powers, probability), probability, start)
     found = [each for each in found if each.on_samples >= thresholds.IMPULSE_SAMPLES]
@@ -101,6 +103,15 @@ def _same_signals(boxes: np.ndarray) -> np.ndarray:
     narrower, wider = np.minimum.outer(widths, widths), np.maximum.outer(widths, widths)
     is_like = wider < thresholds.SAME_BOX_WIDTH_RATIO * narrower
     return is_like & (shared > thresholds.SAME_BOX_OVERLAP * narrower)
+
+
+def _with_other_widths(probability: float, width: float, same: np.ndarray) -> float:
+    """Unsure how wide a signal is, as it is of a short tone, the network parts its probability
+    between a narrower box and a wider one. `same` are all the boxes that stand for this signal."""
+    step = thresholds.OTHER_WIDTH_RATIO
+    others = same[:, 2] * step < width, same[:, 2] > step * width
+    total = probability + sum(same[is_other, 0].max(initial=0) for is_other in others)
+    return min(float(total), thresholds.ALL_BUT_SURE)
 
 
 def _detections(parts: list[Turn], probability: float, start: int) -> Iterator[Detection]:

@@ -77,9 +77,10 @@ class RunningEvidence:
             self._carrier = self._carrier if label == NOISE else None
             return label
         band, before = piece.look.box, self._carrier
-        start, stop, is_keyed = piece.start, piece.look.bursts[-1][1], piece.look.is_keyed
+        start, is_keyed = piece.start, piece.look.is_keyed
+        stop = max(piece.stop, piece.look.bursts[-1][1])
         if before and band.overlaps(before.band):
-            if piece.continues:
+            if piece.continues or start <= before.stop:  # a new track with no gap is no keying
                 start = before.start
                 is_keyed |= before.is_keyed and stop - start < self._pause
             else:

@@ -125,7 +125,10 @@ class SecondOpinion:
         backing = 0 if self._opinion is None else np.nansum(self._opinion[self._needs_prefix])
         if is_sure and (backing > thresholds.SETTLED_OPINION or not look.is_noise_like):
             return windows
-        return windows * ~self._needs_prefix + np.outer(claimed, self._is_noise)
+        # The prefix may yet be too short or too rare to find, so OFDM stays the runner-up.
+        kept = np.minimum(claimed, thresholds.UNPROVEN_OFDM_SHARE * (claimed + noise))
+        scales = np.where(self._needs_prefix, (kept / (claimed + 1e-300))[:, None], 1)
+        return windows * scales + np.outer(claimed - kept, self._is_noise)
 
     def _is_due(self, look: Look) -> bool:
         if self._opinion is None:

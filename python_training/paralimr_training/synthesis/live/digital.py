@@ -112,7 +112,8 @@ def oqpsk(rng: np.random.Generator, cycles: int) -> Emission:
     pulse = pulses.root_raised_cosine(pulses.pulse_times(SPS, 10), rolloff)
     aligned = pulses.shape(constellations.psk(4, np.pi / 4)[indices], pulse, SPS)
     samples = aligned.real + 1j * np.roll(aligned.imag, SPS // 2)
-    return Emission(samples, (1 + rolloff / 2) / SPS, telling)
+    # The softest pulses make all but GMSK, which is far commoner. In noise, that is the better bet.
+    return Emission(samples, (1 + rolloff / 2) / SPS, telling * min(1, 1.15 - 0.95 * rolloff))
 
 
 def ook(rng: np.random.Generator, cycles: int) -> Emission:
