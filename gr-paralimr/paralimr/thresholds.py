@@ -277,6 +277,11 @@ BURST_CONTRAST, EDGE_CONTRAST = 3.5, 1.6
 """Power ratios. A burst rises this far over the quiet, and its edges lie this far over it..."""
 BURST_RANGE, EDGE_DEPTH = 300.0, 30.0
 """...but no further than these below the loudest burst, and below its own height."""
+FAINT_PEAK = 60.0
+"""Times the floor. Beside a burst with a higher peak, no noise is taken for another."""
+FAINT_CONTRAST, FAINT_DEVIATIONS = 1.8, 10.0
+"""A fainter burst still has edges if it is this many times the noise before and after it, and by
+this many deviations of chance."""
 EDGE_SHARE = 4.0
 """A long burst begins where it first comes within this ratio of its mean power."""
 PULSE_CYCLES, TRAIN_BURSTS, TRAIN_GAP_RATIO = 30, 4, 4.0

@@ -36,6 +36,8 @@ class Spectrograms(NamedTuple):
     """[time, frequency] for each size."""
     scale: float
     """What turns `powers` into the stream's own."""
+    floor: float
+    """Of one bin of `powers`. A filter's stop band puts it too low."""
 
 
 class Analysis(NamedTuple):
@@ -46,12 +48,13 @@ class Analysis(NamedTuple):
     """[frame, channel, frequency] for each size."""
     scales: Array
     """0 for a frame whose samples are all the same."""
+    floors: Array
 
     def spectrograms(self, arrays: Arrays = HOST) -> list[Spectrograms | None]:
-        scales, *powers = arrays.fetched([self.scales, *self.powers])
+        scales, floors, *powers = arrays.fetched([self.scales, self.floors, *self.powers])
         return [
-            Spectrograms(own, scale) if scale else None
-            for scale, *own in zip(scales.tolist(), *powers, strict=True)
+            Spectrograms(own, scale, floor) if scale else None
+            for scale, floor, *own in zip(scales.tolist(), floors.tolist(), *powers, strict=True)
         ]
 
 
@@ -96,7 +99,7 @@ class Analyser:
         scales = arrays.cast(peaks, xp.float64) ** 2 * ((peaks >= TINY) & (highest >= ROUNDING))
         gains, remembered = self._recalled(scales)
         dc_heights = 1 + xp.log10(1 + abs(dc) ** 2 * self._periodograms[0].size / floors)
-        floors, features = floors[:, None, None], []
+        inverse_floors, features = 1 / floors[:, None, None], []
         for level, (power, mean) in enumerate(zip(powers, means, strict=True)):
             history = xp.concatenate([self._memory[level], mean])
             self._memory[level], past = history[-MEMORY_FRAMES:], history[self._earlier]
@@ -108,7 +111,7 @@ class Analyser:
             bels[:, -3] = xp.einsum("ntf->nf", past) / arrays.at_least(remembered, 1)
             bels[:, -2] = xp.amax(power if level else past, axis=1)
             bels[:, -1, 0], bels[:, -1, 1:] = mean[:, 0], xp.flip(mean[:, 1:], (1,))
-            bels *= 1 / floors
+            bels *= inverse_floors
             arrays.at_least(bels, 10**LOWEST_BELS, out=bels)
             xp.log10(arrays.at_most(bels, 10**HIGHEST_BELS, out=bels), out=bels)
             others[:, 0] = dc_heights[:, None] * self._nearness_to_centre[level]
@@ -118,7 +121,7 @@ class Analyser:
                 others[:, 3], others[:, 4] = _envelope(scaled, arrays)
                 others[:, 5] = remembered / MEMORY_FRAMES
             features.append(curves)
-        return Analysis(powers, features, scales)
+        return Analysis(powers, features, scales, floors)
 
     def _recalled(self, scales: Array) -> tuple[Array, Array]:
         """What brings each frame's earlier ones to its scale, and how many of those there are."""

@@ -8,7 +8,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.detection.spectrograms import Spectrograms
 from paralimr.dsp.band import Band
-from paralimr.dsp.bursts import bursts_in
+from paralimr.dsp.bursts import bursts_in, faint_burst_in
 from paralimr.dsp.spectrum import without_tails
 
 Span = tuple[int, int]
@@ -35,16 +35,31 @@ def when_on(seen: Spectrograms, band: Band, count: int) -> tuple[list[Span], lis
     powers = next((p for p in seen.powers[::-1] if band.width * p.shape[1] >= 3), seen.powers[0])
     rows, size = powers.shape
     count = min(count, rows * size)
-    envelope = np.einsum("tf->t", powers[: max(1, round(count / size)), _bins_of(band, size)])
+    own = powers[: max(1, round(count / size)), _bins_of(band, size)]
+    envelope = np.einsum("tf->t", own)
     eighths = envelope.reshape(8, -1).sum(axis=1).tolist() if len(envelope) == rows else [0, 1]
     bursts = [(0, len(envelope))]
     if max(eighths) > thresholds.STEADY_RATIO * min(eighths):
-        # A line's edges show in two rows, however few cycles those hold.
-        bursts = bursts_in(envelope, min(1 / (band.width * size), 1 / 8), 0)
+        floor = seen.floor * own.shape[1] * rows / len(envelope)
+        bursts = _bursts_of(envelope / np.float32(floor), band.width * size)
     in_samples = [(a * size, count if b == len(envelope) else b * size) for a, b in bursts]
     totals = envelope.cumsum(dtype=np.float64)
     means = [float(totals[b - 1] - totals[a] + envelope[a]) / (b - a) for a, b in bursts]
     return in_samples, [mean * seen.scale / size for mean in means]
+
+
+def _bursts_of(envelope: np.ndarray, cycles_per_row: float) -> list[Span]:
+    """`envelope` is over the noise floor."""
+    # A line's edges show in two rows, however few cycles those hold.
+    rows_per_cycle = min(1 / cycles_per_row, 1 / 8)
+    bursts = bursts_in(envelope, rows_per_cycle, 0)
+    if len(bursts) > 1 and envelope.max() < thresholds.FAINT_PEAK:
+        # Tapered rows vary more than samples do, so beside a faint burst noise passes for others.
+        gaps = [envelope[end:start] for (_, end), (start, _) in itertools.pairwise(bursts)]
+        between = np.concatenate(gaps)
+        bursts = bursts_in(envelope, rows_per_cycle, float(between.sum()) / max(1, len(between)))
+    is_whole = bursts == [(0, len(envelope))]
+    return [faint_burst_in(envelope, cycles_per_row)] if is_whole else bursts
 
 
 def turns(

@@ -1,5 +1,6 @@
 """When a signal is on. Lengths are in cycles: one cycle is the inverse of its bandwidth."""
 
+import math
 from statistics import median
 
 import numpy as np
@@ -61,6 +62,28 @@ def bursts_in(
             start, end = first + int(inside[0]), first + int(inside[-1]) + 1
             bursts.append((start * step, len(power) if end == count else end * step))
     return bursts or [(0, len(power))]
+
+
+def faint_burst_in(power: np.ndarray, cycles_per_step: float) -> tuple[int, int]:
+    """The likeliest start and end of one burst that is too faint for `bursts_in`, or the whole.
+
+    `power` is over that of the noise, and all that lies outside the burst must be just noise.
+    """
+    level = thresholds.FAINT_CONTRAST
+    for _ in range(2):  # the second time, at the level that the first has found
+        even_odds = math.log(level) * level / (level - 1)
+        gains = np.concatenate([[0], np.cumsum(power - even_odds, dtype=np.float64)])
+        end = int((gains - np.minimum.accumulate(gains)).argmax())
+        start = int(gains[: end + 1].argmin())
+        if not 0 < end - start < len(power) - thresholds.MIN_GAP_CYCLES / cycles_per_step:
+            return 0, len(power)
+        level = float(power[start:end].mean())
+    rest = (float(power.sum()) - level * (end - start)) / (len(power) - end + start)
+    deviations = (level / rest - 1) * (
+        min(end - start, len(power) - end + start) * cycles_per_step
+    ) ** 0.5
+    is_burst = level > thresholds.FAINT_CONTRAST * rest and deviations > thresholds.FAINT_DEVIATIONS
+    return (start, end) if is_burst and rest < thresholds.QUIET_CORRECTION else (0, len(power))
 
 
 def trimmed(
