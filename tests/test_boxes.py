@@ -46,3 +46,24 @@ def test_doubtful_boxes_of_two_widths_round_one_signal_add_up():
     line, wide, elsewhere = (0.35, 0.2, 0.002), (0.3, 0.2, 0.1), (0.3, -0.2, 0.1)
     assert found_in(samples, line, wide)[0].probability == pytest.approx(0.65)
     assert found_in(samples, line, elsewhere)[0].probability == 0.35
+
+
+@pytest.mark.parametrize(("other_width", "total"), [(0.03, 0.65), (0.004, 0.65), (0.012, 0.35)])
+def test_so_do_those_that_stand_for_one_signal_unless_they_are_one_answer(other_width, total):
+    samples = in_noise(8000, tone(1500, 0.2), 24_000)
+    (found,) = found_in(samples, (0.35, 0.2, 0.01), (0.3, 0.2, other_width))
+    assert found.probability == pytest.approx(total)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("snr_db", [2, 5, 8])
+def test_a_faint_burst_has_its_own_edges(snr_db, seed):
+    level = (10 * 10 ** (-snr_db / 10)) ** 0.5
+    samples = in_noise(12_000, bpsk(800, 10, 0.2), 13_000, level=level, seed=seed)
+    (found,) = found_in(samples, (0.9, 0.2, 0.11))
+    assert (found.start, found.stop) == pytest.approx((12_000, 20_000), abs=1000)
+
+
+def test_a_signal_that_only_fades_has_none():
+    fading = bpsk(3300, 10, 0.2) * np.repeat([0.6, 1, 0.6], 11_000)
+    assert found_in(in_noise(fading), (0.9, 0.2, 0.11))[0].bursts == [(0, FRAME)]

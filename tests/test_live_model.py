@@ -95,6 +95,12 @@ def test_a_bare_carrier_is_cw_and_morse_is_ook(recognizer):
         assert label_of(verdicts_of(recognizer, samples), 0, len(samples)) == "OOK"
 
 
+@pytest.mark.parametrize("start", [30_900, 31_050, 31_200])
+def test_a_carrier_that_starts_late_in_a_frame_is_not_keyed(recognizer, start):
+    samples = in_noise(start, tone(85_000, 0.28), 9000, level=2.3)
+    assert label_of(verdicts_of(recognizer, samples), start, start + 85_000) == "CW"
+
+
 def test_a_band_of_fm_stations(tmp_path):
     path, stations = tmp_path / "band.cu8", command_benchmark.STATIONS
     gr_signals.fm_band(np.random.default_rng(1), stations, 0.2).tofile(path)

@@ -300,6 +300,13 @@ def test_a_very_rare_stray_may_be_of_another_width(tmp_path):
         assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == counts
 
 
+@pytest.mark.parametrize(("confidence", "counts"), [(0.7, [100]), (0.99, [1, 99])])
+def test_one_that_is_unsure_too_may_be_a_mere_line_in_the_band(tmp_path, confidence, counts):
+    line = heard(100, "OOK", bandwidth=300, family="ASK", confidence=confidence)
+    path = written(tmp_path / "log", [*map(heard, range(99)), line])
+    assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == counts
+
+
 def test_what_goes_on_after_a_pause_is_not_saved_from_its_middle(tmp_path):
     logbook, settings = Logbook(tmp_path / "log", pytest.fail), Settings(1e4, 440e6, DATE)
     logbook.keep(Burst(heard(1, "2FSK", state="open"), noise(500), 0, 0, 0, settings))

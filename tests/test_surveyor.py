@@ -91,6 +91,13 @@ def test_a_noise_like_emission_is_unknown():
     assert labels(in_noise(50_000, 3 * np.fft.ifft(bins), 50_000)) == ["unknown"]
 
 
+def test_ofdm_without_a_prefix_is_never_surely_unknown():
+    points = np.random.default_rng(0).choice([1, 1j, -1, -1j], (300, 32))
+    sent = 50 * np.fft.ifft(points, 320).ravel()
+    (row,) = closed(in_noise(50_000, sent * tone(len(sent), 0.1), 50_000))
+    assert row.label == "OFDM" or (row.runner_up, row.confidence < 0.9) == ("OFDM", True)
+
+
 def test_bands_real_samples_and_the_lowest_snr():
     assert labels(BAND, bands=[(-2e5, 0), (349.9e3, 350.1e3)]) == ["CW", "2FSK"]
     audio = in_noise(9000, bpsk(2400, 40, 2000 / 48_000), 9000).real
@@ -177,6 +184,11 @@ def test_without_a_rate_a_row_still_says_where_it_is():
 @pytest.mark.parametrize(("frequency", "level"), [(0.123456, 0.01), (0.125, 1e-3), (0.25, 0)])
 def test_a_signal_generators_tone_is_one_row(frequency, level):
     assert labels(tone(300_000, frequency) + level * noise(300_000)) == ["CW"]
+
+
+@pytest.mark.parametrize("start", [30_900, 31_050, 31_200])
+def test_so_is_one_that_starts_late_in_a_frame(start):
+    assert labels(in_noise(start, tone(85_000, 0.28), 9000, level=2.3)) == ["CW"]
 
 
 def test_am_by_one_tone_is_one_row():

@@ -38,7 +38,7 @@ def keyed(points, count, is_square=False):
     return sent * tone(len(sent), 0.13)
 
 
-@pytest.mark.parametrize("name", ["BPSK", "QPSK", "OFDM"])
+@pytest.mark.parametrize("name", ["BPSK", "QPSK", "GMSK", "OFDM"])
 def test_twenty_thousand_symbols_are_named_at_0_db(name):
     listeners = Recognizer(device="cpu"), Surveyor(device="cpu")
     assert weak.named(*listeners, name, 20_000, 0, np.random.default_rng(1)) == (True, 1)

@@ -318,8 +318,6 @@ KEYED_DUTY = 0.8
 CONVINCING_CONFIDENCE, CONVINCING_SNR_DB = 0.7, 10.0
 """A track that the detector is not sure of is a false alarm, unless it is named this surely, or is
 detected this surely, is this strong and is unlike noise."""
-LOUD_AT_DC_PROBABILITY = 0.8
-"""A true signal that strong leaves the detector less doubt than this, even across the centre."""
 FLOOR_WIDTH = 0.25
 """Of the band. A track wider than this may be the noise in the receiver's filter."""
 FILTER_DEPTH_DB = 36.0

@@ -34,10 +34,12 @@ class _Pairs:
         new = [
             (*d.band, d.start, d.power + 1e-300, d.probability, d.on_samples) for d in detections
         ]
-        old = [(*t.band, t.stop, t.power + 1e-300, t.pause, t.power_range) for t in tracks]
+        old = [
+            (*t.band, t.stop, t.power + 1e-300, t.pause, t.power_range, t.cycles) for t in tracks
+        ]
         columns = np.array(new).T[..., None]
         new_lows, new_highs, starts, new_powers, self._probabilities, self._lengths = columns
-        lows, highs, stops, powers, self._pauses, self._power_ranges = np.array(old).T
+        lows, highs, stops, powers, self._pauses, self._power_ranges, self._cycles = np.array(old).T
         self.shared = np.minimum(new_highs, highs) - np.maximum(new_lows, lows)
         self.wider = np.maximum(new_highs - new_lows, highs - lows)
         self._narrower = np.minimum(new_highs - new_lows, highs - lows)
@@ -50,9 +52,11 @@ class _Pairs:
     def goes_on(self) -> np.ndarray:
         """With no silence between: in a like band, or as speech does on its carrier."""
         is_centred = self._distances < thresholds.SAME_CENTRE_SHARE * self.wider
-        is_centred &= self._power_ratios < thresholds.SAME_CENTRE_POWER_RATIO
-        is_centred &= self._is_like | self._is_likely
         is_near = self._power_ratios < thresholds.JOINING_POWER_RATIO
+        # What began at the last frame's very end was too short to show its width or its power.
+        was_scrap = is_near & (self._cycles < thresholds.MIN_GAP_CYCLES) & (self._gaps <= 0)
+        is_centred &= was_scrap | (self._power_ratios < thresholds.SAME_CENTRE_POWER_RATIO)
+        is_centred &= self._is_like | self._is_likely
         is_sure = self._probabilities >= thresholds.SURE_PROBABILITY
         return (
             ((self._is_like & (is_near | is_sure)) | is_centred)

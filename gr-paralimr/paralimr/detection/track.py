@@ -99,7 +99,11 @@ class Track:
         if detection.on_samples < scrap:  # it is wide by its own shortness
             return
         self.latest_band = new
-        if new.width > thresholds.SAME_TRACK_WIDTH_RATIO * self.band.width:
+        before, ratio = self.on_samples - detection.on_samples, thresholds.SAME_TRACK_WIDTH_RATIO
+        was_scrap = before * self.band.width < thresholds.MIN_GAP_CYCLES
+        if was_scrap and ratio * new.width < self.band.width and before < detection.on_samples:
+            self.band, self.power = new, detection.power
+        elif new.width > ratio * self.band.width:
             self.band = new
         else:
             shares = (thresholds.NARROWING, thresholds.WIDENING)

@@ -54,7 +54,11 @@ class Viewer:
             analysed.append((is_same, seen))
             return rows.reshape(-1, FEATURES // 2, 2).transpose(0, 2, 1)
 
-        outputs = self._engine.logits_of_each(map(planes_of, range(0, len(samples), self._length)))
+        if len(samples) <= self._length:  # as from a radio: waking a thread would only delay it
+            outputs = [self._engine.logits(planes_of(0))]
+        else:
+            starts = range(0, len(samples), self._length)
+            outputs = self._engine.logits_of_each(map(planes_of, starts))
         return [View(*own, output) for own, output in zip(analysed, outputs, strict=True)]
 
     def _together(self, frames: Array) -> Iterator[View]:

@@ -63,7 +63,7 @@ class OpenVinoEngine(Engine):
             batch[:] = 0
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
-        if len(windows) > self._batch:
+        if not 0 < len(windows) <= self._batch:
             return self.logits_of_each([windows])[0]
         # Waking another thread for one batch would take longer than running it in this one.
         self._inputs[0][: len(windows)] = windows.transpose(0, 2, 1)

@@ -35,7 +35,7 @@ def emitter_numbers(heard: Heard) -> tuple[np.ndarray, np.ndarray]:
     cells = _cells(heard)
     alike = _gathered(_groups(heard, cells), _is_same_signal)[cells]
     groups = _groups(heard, alike)
-    emitters = _gathered(groups, _is_stray_of)
+    emitters = _gathered(groups, _is_stray_of, levels=2)
     sizes = np.array([group.size for group in groups])
     leaders = np.zeros(emitters.max() + 1, int)
     order = np.lexsort((sizes, np.array([group.sort.family != CARRIER for group in groups])))
@@ -70,8 +70,11 @@ def _groups(heard: Heard, numbers: np.ndarray) -> list[_Group]:
     return list(map(_Group, map(heard.sorts.__getitem__, sorts), sizes.tolist(), *figures))
 
 
-def _gathered(groups: Sequence[_Group], joins: Callable[[_Group, _Group], bool]) -> np.ndarray:
-    """From the largest down, each joins the nearest that leads others, or else leads."""
+def _gathered(
+    groups: Sequence[_Group], joins: Callable[[_Group, _Group], bool], levels: int = 1
+) -> np.ndarray:
+    """From the largest down, each joins the nearest that leads others, or else leads. With more
+    `levels` of shelves, it can find a far wider one."""
     shelves: dict[tuple[int, int], list[tuple[int, _Group]]] = defaultdict(list)
     numbers, count = np.empty(len(groups), int), 0
     for index in sorted(range(len(groups)), key=lambda index: -groups[index].size):
@@ -79,7 +82,8 @@ def _gathered(groups: Sequence[_Group], joins: Callable[[_Group, _Group], bool])
         level = math.ceil(math.log(reach(group.frequency, group.bandwidth), SHELF_RATIO))
         fitting = [
             (abs(leader.frequency - group.frequency), number)
-            for number, leader in shelves.get(_shelf(group.frequency, level), ())
+            for own in range(level, level + levels)
+            for number, leader in shelves.get(_shelf(group.frequency, own), ())
             if joins(group, leader)
         ]
         numbers[index] = min(fitting)[1] if fitting else count
@@ -140,5 +144,7 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
     # The scrap of a sweep, or of speech, may only overlap the emitter's band.
     overlap = (leader.bandwidth + min(group.bandwidth, leader.bandwidth)) / 2
     if is_very_rare and abs(group.frequency - leader.frequency) < overlap:
-        group = group._replace(frequency=leader.frequency)
+        # If it is unsure too, it may be any part of the signal, such as AM's bare carrier.
+        width = max(group.bandwidth, leader.bandwidth * is_unsure)
+        group = group._replace(frequency=leader.frequency, bandwidth=width)
     return may_join and _is_in_place(group, leader, is_loose=is_very_rare)

@@ -68,9 +68,9 @@ def alternatives(card: ModelCard, label: str, belief: np.ndarray | None) -> Figu
     for facts, probability in zip(card.class_facts, belief.tolist(), strict=True):
         families[facts.family or ""] += probability
     best = card.classes[ranked[0]]
-    figures: Figures = {
-        "runner_up": next((card.classes[n] for n in ranked if card.classes[n] != label), None)
-    }
+    own = (label, NOISE) if label == UNKNOWN else (label,)  # a noise-like emission is unknown
+    others = (card.classes[n] for n in ranked if card.classes[n] not in own)
+    figures: Figures = {"runner_up": next(others, None)}
     if label not in (best, UNKNOWN):  # a keyed carrier, or speech in a pause
         return {"family": card.facts_of(label).family}
     family = card.facts_of(label).family or max(families, key=families.__getitem__)

@@ -26,7 +26,8 @@ def goes_on_from(later: Watch, earlier: Watch) -> bool:
         return is_scrap or is_alike
     if may_pause and is_alike:
         return min(narrower.confidence, wider.confidence) < thresholds.SETTLED_CONFIDENCE
-    return is_scrap and any(part.is_bare or part.is_nameless for part in parts)
+    is_near = stronger < earlier.track.power_range * weaker
+    return is_scrap and is_near and any(part.is_bare or part.is_nameless for part in parts)
 
 
 def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
@@ -35,7 +36,7 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     track, label = watch.track, watch.evidence.finding.label
     is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES
     is_line = watch.is_bare or (watch.is_nameless and track.is_brief)
-    is_glimpse = track.on_samples <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
+    is_glimpse = track.stop - track.start <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
     middle = (track.start + track.stop) / 2
     for other in [o for o in others if o.track.start < middle < o.track.stop + o.track.pause]:
         whole, finding = other.track, other.evidence.finding

@@ -112,9 +112,6 @@ class Watch:
         is_strong = is_loud and track.probability > thresholds.CONVINCING_CONFIDENCE
         if self.is_bare and band and not band.is_beside_centre:
             return False  # the receiver's DC offset
-        is_doubted = track.probability < thresholds.LOUD_AT_DC_PROBABILITY
-        if is_loud and is_doubted and band and band.low < 0 < band.high:
-            return False  # the noise in its filter, with that offset for a carrier
         # Any line gets a name, and an overdriven receiver makes its own noise look like keying.
         is_named &= track.band.width > thresholds.LINE_WIDTH and not self.is_bare
         may_be_floor = track.was_clipped and track.band.width > thresholds.FLOOR_WIDTH
