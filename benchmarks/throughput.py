@@ -3,7 +3,8 @@
 python benchmarks/throughput.py [--models rml2016,live]
 
 A is TorchScript window by window, B is TorchScript batched, C is ONNX Runtime in float32, and D is
-ONNX Runtime on our own int8 graph. Each gets the best of its thread counts and call sizes.
+ONNX Runtime on our own int8 graph. Each gets the best of its thread counts and call sizes. A shared
+machine's speed changes from one second to the next, so all then take turns, for several rounds.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from paralimr_training.export.graph import onnx_graph
 from paralimr_training.synthesis.presets import PRESETS
 
 THREADS, CALL_SAMPLES = (1, 2), (4096, 16384, 32768, 65536, 131072)
+ROUNDS = 7
 
 
 def rate(block, samples, seconds):
@@ -50,14 +52,16 @@ def median_rate(make_block, samples):
     return float(np.median([rate(make_block(), samples, 1) for _ in range(3)]))
 
 
-def best_baseline(make_logits, window, samples, call_sizes=CALL_SAMPLES):
+def best_baseline(make_logits, window, samples, call_sizes):
+    """What makes its block, and its settings in words."""
     ready = {threads: make_logits(window, threads) for threads in THREADS}
     makers = {
         (threads, size): partial(baselines.Baseline, ready[threads], window, size)
         for threads, size in itertools.product(THREADS, call_sizes)
     }
-    best = max(makers, key=lambda key: rate(makers[key](), samples, 0.4))
-    return median_rate(makers[best], samples), f"{best[0]} threads, calls of {best[1]}"
+    trials = [[rate(make(), samples, 0.2) for make in makers.values()] for _ in range(2)]
+    best = list(makers)[np.max(trials, axis=0).argmax()]
+    return makers[best], f"{best[0]} threads, calls of {best[1]}"
 
 
 def compare(name):
@@ -76,12 +80,15 @@ def compare(name):
         paper = partial(baselines.torchscript, baselines.float_classifier("paper"))
         rivals["B, the paper's encoder"] = (paper, CALL_SAMPLES[1:4])
     ours = partial(paralimr.classifier, name, tune=False, device="cpu")
-    own = median_rate(ours, samples)
-    print(f"{name}, {model.card.precision}\n  ours: {own:.1f}")
-    print(f"  ours, emit=every: {median_rate(partial(ours, emit='every'), samples):.1f}")
+    makers = {"ours": ours, "ours, emit=every": partial(ours, emit="every")}
     for title, (make_logits, sizes) in rivals.items():
-        theirs, settings = best_baseline(make_logits, window, samples, sizes)
-        print(f"  {title}: {theirs:.2f} ({settings}); ours is {own / theirs:.1f}×", flush=True)
+        make, settings = best_baseline(make_logits, window, samples, sizes)
+        makers[f"{title} ({settings})"] = make
+    kept = ours()  # so that each round need not compile the graph again
+    rates = np.array([[rate(m(), samples, 0.4) for m in makers.values()] for _ in range(ROUNDS)])
+    print(kept.model_path().stem, model.card.precision, sep=", ")
+    for title, own in zip(makers, rates.T, strict=True):
+        print(f"  {title}: {np.median(own):.1f}; ours is {np.median(rates[:, 0] / own):.1f}×")
 
     engine, windows = open_engine(model, "cpu"), as_planes(np.tile(np.concatenate(parts), (8, 1)))
     alone = 8 * len(samples) / min(timeit.repeat(lambda: engine.logits(windows), number=1)) / 1e6

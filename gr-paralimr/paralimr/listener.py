@@ -133,5 +133,6 @@ class Listener(ABC, Generic[Result]):
     def _look_network(self) -> ReopeningEngine:
         from paralimr.recognition.second_opinion import open_look_network
 
-        self._engines.append(open_look_network())
+        with self._one_blas_thread:  # its first use is slow, and would delay the first verdicts
+            self._engines.append(open_look_network())
         return self._engines[-1]

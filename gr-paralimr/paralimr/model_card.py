@@ -6,8 +6,11 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from paralimr.class_facts import ClassFacts, usual_facts
 from paralimr.kinds import Kind
+from paralimr.labels import NOISE
 
 FORMAT_VERSION = 2
 MIN_WINDOW, MAX_WINDOW = 16, 65536
@@ -60,6 +63,19 @@ class ModelCard:
     def class_facts(self) -> tuple[ClassFacts, ...]:
         """In the order of `classes`."""
         return tuple(map(self.facts_of, self.classes))
+
+    @cached_property
+    def is_noise(self) -> np.ndarray:
+        """For each class, as are the next."""
+        return np.array(self.classes) == NOISE
+
+    @cached_property
+    def is_carrier(self) -> np.ndarray:
+        return np.array([facts.is_carrier for facts in self.class_facts])
+
+    @cached_property
+    def has_cyclic_prefix(self) -> np.ndarray:
+        return np.array([facts.has_cyclic_prefix for facts in self.class_facts])
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)

@@ -127,8 +127,8 @@ class _Tiles(_Pass):
 def _has_neighbours(detection: Detection, sure: list[Detection]) -> bool:
     """Off to a side, with a sure signal elsewhere: the floor's one box would take in both."""
     band, is_likely = detection.band, detection.probability >= thresholds.OPENING_PROBABILITY
-    is_apart = any(not other.band.overlaps(band) for other in sure)
-    return is_likely and band.is_beside_centre and is_apart
+    is_aside = is_likely and band.is_beside_centre
+    return is_aside and any(not other.band.overlaps(band) for other in sure)
 
 
 def _merged(frames: list[list[Detection]], narrow: list[Detection]) -> list[list[Detection]]:

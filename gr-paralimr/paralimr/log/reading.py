@@ -1,8 +1,9 @@
 """A log's rows, as arrays."""
 
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +27,8 @@ _FIGURES = {
     "deviation": "deviation",
     "snr_db": "snr_db",
 }
-_ROW_SEPARATOR, _SEPARATOR = "\x1e", "\x1f"
+_SEPARATOR = "\x1f"
+_SORT = f"printf('{_SEPARATOR.join(['%s'] * 4)}', label, family, protocol, frequency IS NULL)"
 
 
 class Choice(NamedTuple):
@@ -97,22 +99,21 @@ def _transmissions(
         labels = [name for name, of in named if is_among(wanted, name, of)]
         where += f" AND label IN ({', '.join('?' * len(labels))})"
         values += labels
-    chosen = f"FROM transmissions WHERE {where} LIMIT {MAX_TRANSMISSIONS + 1}"
-    # Making Python objects takes the time, so figures are read flat, and sorts as one text.
-    cursor = log.execute(f"SELECT {', '.join(_FIGURES.values())} {chosen}", values)
-    rows = np.fromiter(chain.from_iterable(cursor), "f8").view([(name, "f8") for name in _FIGURES])
-    if len(rows) > MAX_TRANSMISSIONS:
+    columns = ", ".join([*_FIGURES.values(), _SORT])
+    limit = MAX_TRANSMISSIONS + 1
+    # Making Python objects takes the time, so all is read flat, and each text as a number.
+    numbers = defaultdict[bytes, int](count().__next__)
+    log.text_factory = numbers.__getitem__
+    cursor = log.execute(f"SELECT {columns} FROM transmissions WHERE {where} LIMIT {limit}", values)
+    fields = [(name, "f8") for name in (*_FIGURES, "sort")]
+    rows = np.fromiter(chain.from_iterable(cursor), "f8").view(fields)
+    log.text_factory = str
+    if len(rows) == limit:
         raise ParalimrError(
             f"a report takes up to {MAX_TRANSMISSIONS:,} transmissions; choose fewer with --since"
         )
-    parts = "label", "coalesce(family, '')", "coalesce(protocol, '')", "(frequency IS NULL)"
-    sort = f"replace({' || char(31) || '.join(parts)}, char(30), ' ')"
-    (text,) = log.execute(f"SELECT group_concat({sort}, char(30)) {chosen}", values).fetchone()
-    texts = text.split(_ROW_SEPARATOR) if text else []
-    numbers = {text: number for number, text in enumerate(sorted(set(texts)))}
-    sort_numbers = np.fromiter(map(numbers.__getitem__, texts), np.int32, len(rows))
-    split = (text.rsplit(_SEPARATOR, 3) for text in numbers)
-    return rows, sort_numbers, [Sort(a, b, c, d == "1") for a, b, c, d in split]
+    split = (text.decode().rsplit(_SEPARATOR, 3) for text in numbers)
+    return rows, rows["sort"].astype(np.int32), [Sort(a, b, c, d == "1") for a, b, c, d in split]
 
 
 def _coverage(log: sqlite3.Connection, choice: Choice) -> list[Span]:

@@ -28,7 +28,7 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
     logits = engine.logits(as_planes(np.concatenate([look.windows for look in looks])))
     ends = np.cumsum([len(look.windows) for look in looks])[:-1]
     found = np.split(softmax(np.nan_to_num(logits).astype(np.float64) / card.temperature), ends)
-    is_carrier = np.array([facts.is_carrier for facts in card.class_facts])
+    is_carrier = card.is_carrier
     for look, own in zip(looks, found, strict=True):
         is_unresolved = look.box.width < thresholds.LINE_WIDTH and not look.is_keyed
         if is_unresolved and look.cycles < thresholds.MIN_SIGNAL_CYCLES and is_carrier.any():
@@ -116,10 +116,7 @@ class _Pool:
 class Evidence:
     def __init__(self, card: ModelCard) -> None:
         self.card = card
-        facts = card.class_facts
-        self._is_carrier = np.array([each.is_carrier for each in facts])
-        self._is_noise = np.array([name == NOISE for name in card.classes])
-        self._modulated, self._carrier, self._noise = (_Pool(len(facts)) for _ in range(3))
+        self._modulated, self._carrier, self._noise = (_Pool(len(card.classes)) for _ in range(3))
         self._keyed_looks = self.looks = 0
         self.finding = Finding()
 
@@ -127,8 +124,8 @@ class Evidence:
         """`probabilities` are those of the look's windows. Looks grow rarer, so for the band and
         the SNR each counts for the samples on the air `since_last`."""
         weight = max(since_last, 1) / len(probabilities)
-        is_noise = probabilities @ self._is_noise > thresholds.NOISE_PROBABILITY
-        is_carrier = self._is_carrier[probabilities.argmax(axis=1)]
+        is_noise = probabilities @ self.card.is_noise > thresholds.NOISE_PROBABILITY
+        is_carrier = self.card.is_carrier[probabilities.argmax(axis=1)]
         self._noise.add(probabilities[is_noise], look, weight)
         self._carrier.add(probabilities[is_carrier], look, weight)
         self._modulated.add(probabilities[~is_noise & ~is_carrier], look, weight)

@@ -34,7 +34,6 @@ class RunningEvidence:
             [each.is_carrier or each.pauses_as_carrier for each in facts]
         )
         self._keyed_as = next((f.keyed_as for f in facts if f.keyed_as in card.classes), None)
-        self._is_noise = np.array(card.classes) == NOISE
         self._pause = thresholds.CARRIER_PAUSE_SECONDS * (sample_rate or thresholds.ASSUMED_RATE)
         self.belief = np.full(len(card.classes), 1 / len(card.classes))
         self._band: Band | None = None
@@ -51,7 +50,7 @@ class RunningEvidence:
         elif self._band and band.resembles(self._band, thresholds.SAME_BAND_TOLERANCE):
             change = thresholds.CHANGE_BETWEEN_BURSTS
         # A receiver's gain control can hide a burst's edges, so that some windows hold only noise.
-        is_telling = probabilities @ self._is_noise <= thresholds.NOISE_PROBABILITY
+        is_telling = probabilities @ self._card.is_noise <= thresholds.NOISE_PROBABILITY
         if is_telling.any() and not is_telling.all() and not piece.look.is_noise_like:
             probabilities = probabilities[is_telling]
         prior = (1 - change) * self.belief + change / len(self.belief)

@@ -86,8 +86,6 @@ class SecondOpinion:
 
     def __init__(self, network: Engine, card: ModelCard) -> None:
         self._network, self._card = network, card
-        self._needs_prefix = np.array([facts.has_cyclic_prefix for facts in card.class_facts])
-        self._is_noise = np.array([name == NOISE for name in card.classes])
         self._opinion: np.ndarray | None = None
         self._favourite, self._cycles, self._age = -1, 0.0, 0
         """When it was formed: the windows' best class and the look's length. Then looks since."""
@@ -113,22 +111,22 @@ class SecondOpinion:
     def _by_prefix(self, windows: np.ndarray, look: Look, is_sure: bool) -> np.ndarray:
         """Noise with a cyclic prefix is OFDM. Without one OFDM is only noise, unless the detector
         is sure of it, and it comes and goes as an idle cell does or is plainly OFDM as a whole."""
-        claimed, noise = windows @ self._needs_prefix, windows @ self._is_noise
+        is_ofdm, is_noise = self._card.has_cyclic_prefix, self._card.is_noise
+        claimed, noise = windows @ is_ofdm, windows @ is_noise
         least = 1 - thresholds.NOISE_PROBABILITY
-        if not (self._needs_prefix.any() and self._is_noise.any()) or max(claimed + noise) <= least:
+        if not (is_ofdm.any() and is_noise.any()) or max(claimed + noise) <= least:
             return windows
         if look.has_cyclic_prefix:
-            shares = self._needs_prefix / self._needs_prefix.sum()
-            return windows * ~self._is_noise + np.outer(noise, shares)
+            return windows * ~is_noise + np.outer(noise, is_ofdm / is_ofdm.sum())
         if claimed.max() <= least:
             return windows
-        backing = 0 if self._opinion is None else np.nansum(self._opinion[self._needs_prefix])
+        backing = 0 if self._opinion is None else np.nansum(self._opinion[is_ofdm])
         if is_sure and (backing > thresholds.SETTLED_OPINION or not look.is_noise_like):
             return windows
         # The prefix may yet be too short or too rare to find, so OFDM stays the runner-up.
         kept = np.minimum(claimed, thresholds.UNPROVEN_OFDM_SHARE * (claimed + noise))
-        scales = np.where(self._needs_prefix, (kept / (claimed + 1e-300))[:, None], 1)
-        return windows * scales + np.outer(claimed - kept, self._is_noise)
+        scales = np.where(is_ofdm, (kept / (claimed + 1e-300))[:, None], 1)
+        return windows * scales + np.outer(claimed - kept, is_noise)
 
     def _is_due(self, look: Look) -> bool:
         if self._opinion is None:
