@@ -49,3 +49,5 @@ install=(.venv/bin/python -m pip install --quiet --disable-pip-version-check
 # The build tools come first, since an isolated build would take their newest versions.
 "${install[@]}" hatchling editables
 "${install[@]}" --no-build-isolation --editable '.[dev]'
+# pip compiles every package but an editable one, and some containers never keep bytecode.
+.venv/bin/python -m compileall -q gr-paralimr python_training
