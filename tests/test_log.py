@@ -300,11 +300,20 @@ def test_a_very_rare_stray_may_be_of_another_width(tmp_path):
         assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == counts
 
 
-@pytest.mark.parametrize(("confidence", "counts"), [(0.7, [100]), (0.99, [1, 99])])
-def test_one_that_is_unsure_too_may_be_a_mere_line_in_the_band(tmp_path, confidence, counts):
-    line = heard(100, "OOK", bandwidth=300, family="ASK", confidence=confidence)
+@pytest.mark.parametrize(
+    ("confidence", "rate", "counts"),
+    [(0.7, None, [100]), (0.99, None, [1, 99]), (0.7, 200, [1, 99])],
+)
+def test_one_that_is_unsure_too_may_be_a_mere_line_in_the_band(tmp_path, confidence, rate, counts):
+    line = heard(100, "OOK", bandwidth=300, family="ASK", confidence=confidence, symbol_rate=rate)
     path = written(tmp_path / "log", [*map(heard, range(99)), line])
     assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == counts
+
+
+def test_text_that_another_program_left_among_the_figures_is_named(tmp_path, refusal):
+    with closing(sqlite3.connect(written(tmp_path / "log", [heard(0)]))) as log, log:
+        log.execute("UPDATE transmissions SET frequency = '433.9M'")
+    assert "'433.9M' stands where a number should" in refusal("report", tmp_path / "log")
 
 
 def test_what_goes_on_after_a_pause_is_not_saved_from_its_middle(tmp_path):

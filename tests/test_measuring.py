@@ -162,6 +162,11 @@ def test_details_with_tuning_off_are_of_the_verdicts_own_window(emit):
         assert verdict.details.probabilities[verdict.label] == pytest.approx(verdict.confidence)
 
 
+def test_noise_is_not_taken_for_a_weak_packets_skirts():
+    packets = (in_noise(9000, bpsk(500, 10, 0.2), 9000, level=1.3, seed=n) for n in range(16))
+    assert max(only_row(each).bandwidth for each in packets) < 0.135 * SURVEYOR.sample_rate
+
+
 def test_narrow_fm_is_as_wide_as_its_sidebands_and_not_its_carrier():
     rng, errors = np.random.default_rng(7), []
     for _ in range(4):

@@ -6,6 +6,9 @@ from scipy import signal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from paralimr import ParalimrError, Surveyor
+from paralimr.detection import detector
+from paralimr.detection.boxes import Detection
+from paralimr.dsp.band import Band
 from paralimr.stream import Settings
 from support import bpsk, fsk, in_noise, noise, three_signals, tone
 
@@ -64,6 +67,14 @@ def test_nor_does_the_gain_or_a_few_samples_that_are_not_finite(gain):
 @pytest.mark.parametrize("samples", [noise(1_000_000), np.ones(99_999), np.zeros(99_999), noise(9)])
 def test_an_empty_band_has_no_rows(samples):
     assert rows(samples) == []
+
+
+def test_nor_has_a_doubtful_box_in_which_nothing_stands_out(monkeypatch):
+    def mistaken(_pass, _cells, _seen, samples, start):
+        return [Detection(Band(0.15, 0.25), [(start, start + len(samples))], 0.77, 0.1, start)]
+
+    monkeypatch.setattr(detector._WholeBand, "_read", mistaken)
+    assert labels(noise(100_000)) == []
 
 
 def test_a_signal_50_db_below_its_neighbour():

@@ -353,6 +353,8 @@ a look measured unless this share of its windows are of a kind that is measured 
 BANDWIDTH_TAIL_SHARE, MAX_BANDWIDTH_RATIOS = 0.005, (4.5, 1.4)
 """The share of the power that `bandwidth` leaves out on each side, and how many times the tuned
 band it may be, in a clean stream and a clipped one: what lies further out is splatter."""
+SKIRT_SNR_DB = 10.0
+"""A weaker signal's skirts are under the noise, so the second ratio holds for it too."""
 CENTRE_LINE_CONTRAST = 4.0
 """Power ratio. A line in the middle of a band, this far over the bins beside it, is a carrier."""
 SKIRT_RATIO = 1.4

@@ -8,7 +8,7 @@ import numpy as np
 from paralimr import thresholds
 from paralimr.detection.spectrograms import Spectrograms
 from paralimr.dsp.band import Band
-from paralimr.dsp.bursts import bursts_in, faint_burst_in
+from paralimr.dsp.bursts import bursts_in, faint_burst_in, without_blips
 from paralimr.dsp.spectrum import without_tails
 
 Span = tuple[int, int]
@@ -57,7 +57,9 @@ def _bursts_of(envelope: np.ndarray, cycles_per_row: float) -> list[Span]:
         # Tapered rows vary more than samples do, so beside a faint burst noise passes for others.
         gaps = [envelope[end:start] for (_, end), (start, _) in itertools.pairwise(bursts)]
         between = np.concatenate(gaps)
-        bursts = bursts_in(envelope, rows_per_cycle, float(between.sum()) / max(1, len(between)))
+        noise = float(between.sum()) / max(1, len(between))
+        bursts = bursts_in(envelope, rows_per_cycle, noise)
+        bursts = without_blips(bursts, envelope, cycles_per_row, noise)
     is_whole = bursts == [(0, len(envelope))]
     return [faint_burst_in(envelope, cycles_per_row)] if is_whole else bursts
 

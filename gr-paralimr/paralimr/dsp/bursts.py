@@ -86,6 +86,21 @@ def faint_burst_in(power: np.ndarray, cycles_per_step: float) -> tuple[int, int]
     return (start, end) if is_burst and rest < thresholds.QUIET_CORRECTION else (0, len(power))
 
 
+def without_blips(
+    bursts: list[tuple[int, int]], power: np.ndarray, cycles_per_step: float, noise: float
+) -> list[tuple[int, int]]:
+    """Without those that noise may have made, if any other is plain. One at either end stays, as
+    it may be the scrap of a longer one."""
+
+    def is_plain(start: int, end: int) -> bool:
+        excess = (power[start:end].mean() - noise) * ((end - start) * cycles_per_step) ** 0.5
+        return bool(excess > thresholds.FAINT_DEVIATIONS * noise)
+
+    if not (plain := [burst for burst in bursts if is_plain(*burst)]):
+        return bursts
+    return [(a, b) for a, b in bursts if (a, b) in plain or not a or b == len(power)]
+
+
 def trimmed(
     bursts: list[tuple[int, int]], samples: np.ndarray, samples_per_cycle: float
 ) -> list[tuple[int, int]]:

@@ -144,7 +144,8 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
     # The scrap of a sweep, or of speech, may only overlap the emitter's band.
     overlap = (leader.bandwidth + min(group.bandwidth, leader.bandwidth)) / 2
     if is_very_rare and abs(group.frequency - leader.frequency) < overlap:
-        # If it is unsure too, it may be any part of the signal, such as AM's bare carrier.
-        width = max(group.bandwidth, leader.bandwidth * is_unsure)
+        # If it is unsure and has no symbols, it may be any part, such as AM's bare carrier.
+        is_part = is_unsure and math.isnan(group.symbol_rate)
+        width = max(group.bandwidth, leader.bandwidth * is_part)
         group = group._replace(frequency=leader.frequency, bandwidth=width)
     return may_join and _is_in_place(group, leader, is_loose=is_very_rare)

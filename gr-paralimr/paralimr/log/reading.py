@@ -112,6 +112,8 @@ def _transmissions(
         raise ParalimrError(
             f"a report takes up to {MAX_TRANSMISSIONS:,} transmissions; choose fewer with --since"
         )
+    if stray := next((text for text in numbers if _SEPARATOR.encode() not in text), None):
+        raise ValueError(f"{stray.decode()!r} stands where a number should")
     split = (text.decode().rsplit(_SEPARATOR, 3) for text in numbers)
     return rows, rows["sort"].astype(np.int32), [Sort(a, b, c, d == "1") for a, b, c, d in split]
 

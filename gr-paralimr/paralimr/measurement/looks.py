@@ -36,7 +36,8 @@ class _Tuned(NamedTuple):
 def figures_of(look: Look, facts: ClassFacts, is_clipped: bool) -> Figures:
     """In cycles a sample of the stream."""
     signal = look.surroundings
-    most = thresholds.MAX_BANDWIDTH_RATIOS[is_clipped]
+    is_faint = look.snr_db is not None and look.snr_db < thresholds.SKIRT_SNR_DB
+    most = thresholds.MAX_BANDWIDTH_RATIOS[is_clipped or (is_faint and not signal.carrier)]
     width, density = (signal.band.width, 0.0) if look.is_line else bandwidth(signal, most)
     width *= signal.rate
     figures = {"bandwidth": width / look.rate}

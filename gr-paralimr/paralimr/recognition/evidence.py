@@ -33,7 +33,7 @@ def probabilities_of(looks: Sequence[Look], engine: Engine, card: ModelCard) -> 
         is_unresolved = look.box.width < thresholds.LINE_WIDTH and not look.is_keyed
         if is_unresolved and look.cycles < thresholds.MIN_SIGNAL_CYCLES and is_carrier.any():
             own[:] = is_carrier / is_carrier.sum()
-        elif look.has_amplitude_sidebands:  # they add up over the look, where no window shows them
+        elif look.has_amplitude_sidebands or look.is_flat:  # which no one window shows
             own[:] = (own + 1e-30) * ~is_carrier
             own /= own.sum(axis=1, keepdims=True)
     return found

@@ -63,6 +63,11 @@ class Look:
         """How long it was on."""
         return sum(stop - start for start, stop in self.bursts) * self.band.width
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether nothing stood out of its spectrum, in a look long enough for that to tell."""
+        return not self.noise_density and self.cycles > thresholds.MIN_BURST_CYCLES
+
     @cached_property
     def has_cyclic_prefix(self) -> bool:
         return statistics.has_cyclic_prefix(self.tuned, 1 / self.occupancy)

@@ -37,6 +37,7 @@ class Watch:
         self._resting_until = 0.0
         self._rested_width = track.band.width
         self._looks_in_a_row = self._on_at_look = 0
+        self._has_stood_out = False
 
     def wants(self, start: int) -> bool:
         """Whether it has a use for the step that begins at `start`."""
@@ -105,7 +106,7 @@ class Watch:
         is_named &= snr_db is None or snr_db > thresholds.NAMEABLE_SNR_DB
         # With no floor in sight it is very strong, or at the centre it may itself be the floor.
         is_loud = (
-            bool(band) and track.band.is_beside_centre
+            self._has_stood_out and track.band.is_beside_centre
             if snr_db is None
             else snr_db > thresholds.CONVINCING_SNR_DB
         )
@@ -137,6 +138,7 @@ class Watch:
             self.track.on_samples - self._on_at_look,
             self.track.on_samples,
         )
+        self._has_stood_out |= not look.is_flat
         self.evidence.add(look, probabilities, self.has_gaps, on_samples)
         if self._keeps_look and look.cycles > (
             self.longest_look.cycles if self.longest_look else 0
