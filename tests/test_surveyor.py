@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import signal
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import night
 from paralimr import ParalimrError, Surveyor
 from paralimr.detection import detector
 from paralimr.detection.boxes import Detection
@@ -205,6 +206,13 @@ def test_so_is_one_that_starts_late_in_a_frame(start):
 def test_am_by_one_tone_is_one_row():
     sent = (1 + 0.8 * tone(300_000, 1e-3).real) * tone(300_000, 0.1)
     assert labels(in_noise(sent)) == ["AM"]
+
+
+def test_am_whose_carrier_is_boxed_as_well_is_one_row():
+    label, _, bursts, _ = night.emitters(4, 8 * 3600)[8]
+    for number, burst in enumerate(bursts):
+        samples = in_noise(49_000, burst, 40_000, level=1, seed=number)
+        assert labels(samples, sample_rate=night.RATE) == [label]
 
 
 def test_a_signal_across_the_edge_of_the_band_is_no_floor():

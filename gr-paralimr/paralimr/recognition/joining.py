@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from paralimr import thresholds
 from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.track import Track
+from paralimr.detection.turns import ratio
 from paralimr.dsp.band import wrapped
 from paralimr.recognition.watch import Watch
 
@@ -41,9 +42,9 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     for other in [o for o in others if o.track.start < middle < o.track.stop + o.track.pause]:
         whole, finding = other.track, other.evidence.finding
         shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
-        if 2 * shared <= track.stop - track.start:
+        if 2 * shared <= track.stop - track.start or _is_carrier_of(whole, watch):
             continue
-        if _is_harmonic_of(track, whole):
+        if _is_harmonic_of(track, whole) or _is_carrier_of(track, other):
             return True
         is_round_it = track.band.low < whole.band.centre < track.band.high
         if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
@@ -70,6 +71,18 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
             ):
                 return True
     return False
+
+
+def _is_carrier_of(track: Track, speech: Watch) -> bool:
+    """Where sidebands are faint, the carrier may be followed by itself as well."""
+    whole, facts = speech.track, speech.evidence.card.facts_of(speech.evidence.finding.label)
+    reach = thresholds.SAME_CENTRE_SHARE * whole.band.width
+    return (
+        facts.pauses_as_carrier
+        and track.band.width < whole.band.width
+        and abs(track.band.centre - whole.band.centre) < reach
+        and ratio(track.power, whole.power) < thresholds.SAME_CENTRE_POWER_RATIO
+    )
 
 
 def _is_harmonic_of(track: Track, loud: Track) -> bool:
