@@ -9,8 +9,6 @@ machine's speed changes from one second to the next, so all then take turns, for
 
 import argparse
 import itertools
-import tempfile
-import time
 import timeit
 from functools import partial
 from unittest import mock
@@ -24,32 +22,10 @@ from paralimr.engines import ReopeningEngine, open_engine
 from paralimr.windows import as_planes
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.synthesis.presets import PRESETS
+from radio import median_rate, rate
 
 THREADS, CALL_SAMPLES = (1, 2), (4096, 16384, 32768, 65536, 131072)
 ROUNDS = 7
-
-
-def rate(block, samples, seconds):
-    """Of a running flowgraph, once it is warm."""
-    graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
-    with tempfile.NamedTemporaryFile() as file:  # the vector source costs far more a sample
-        samples.tofile(file.name)
-        source = blocks.file_source(gr.sizeof_gr_complex, file.name, True)
-    source.set_min_output_buffer(0, 1 << 17)
-    graph.connect(source, block, sink)
-    graph.start()
-    while sink.nitems_read(0) < 300_000:
-        time.sleep(0.01)
-    first, start = sink.nitems_read(0), time.perf_counter()
-    time.sleep(seconds)
-    measured = (sink.nitems_read(0) - first) / (time.perf_counter() - start) / 1e6
-    graph.stop()
-    graph.wait()
-    return measured
-
-
-def median_rate(make_block, samples):
-    return float(np.median([rate(make_block(), samples, 1) for _ in range(3)]))
 
 
 def best_baseline(make_logits, window, samples, call_sizes):

@@ -215,6 +215,15 @@ def test_am_whose_carrier_is_boxed_as_well_is_one_row():
         assert labels(samples, sample_rate=night.RATE) == [label]
 
 
+@pytest.mark.parametrize("seed", [5, 6, 7])
+def test_one_box_round_two_stations_as_one_keys_up_is_no_row(seed):
+    stations = night.emitters(4, 8 * 3600)
+    keyed, spoken = stations[16][2][seed], stations[13][2][0]
+    samples = in_noise(40_000, keyed, 40_000, level=1, seed=seed)
+    samples[131_072 - 150 * seed :][: len(spoken)] += spoken
+    assert labels(samples, sample_rate=night.RATE) == ["OOK", "FM"]
+
+
 def test_a_signal_across_the_edge_of_the_band_is_no_floor():
     assert set(labels(in_noise(bpsk(15_000, 20, 0.495), level=0.4))) == {"BPSK"}
 

@@ -90,7 +90,8 @@ One that is louder than another by more than this is no part of it either."""
 FRAGMENT_WIDTH_RATIO = 16.0
 """A track that falls silent inside one no more than this many times wider was a part of it."""
 GLIMPSE_FRAMES = 2
-"""A doubtful box that lasts no longer, and has much of its power from a signal inside, is false."""
+"""A box that lasts no longer, and has much of its power from a signal inside, is false if it is
+doubtful or is taken for speech."""
 PART_PROBABILITY_MARGIN = 0.2
 """A detection inside a doubtful track is a part of it unless it is this much likelier."""
 WIDENING, NARROWING = 0.4, 0.15

@@ -7,6 +7,7 @@ from paralimr.detection.spectrograms import FRAME
 from paralimr.detection.track import Track
 from paralimr.detection.turns import ratio
 from paralimr.dsp.band import wrapped
+from paralimr.labels import ANALOGUE
 from paralimr.recognition.watch import Watch
 
 
@@ -37,7 +38,9 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     track, label = watch.track, watch.evidence.finding.label
     is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES
     is_line = watch.is_bare or (watch.is_nameless and track.is_brief)
-    is_glimpse = track.stop - track.start <= thresholds.GLIMPSE_FRAMES * FRAME and not track.is_sure
+    # A box with a station at its edge passes for speech.
+    is_suspect = not track.is_sure or watch.evidence.card.facts_of(label).family == ANALOGUE
+    is_glimpse = is_suspect and track.stop - track.start <= thresholds.GLIMPSE_FRAMES * FRAME
     middle = (track.start + track.stop) / 2
     for other in [o for o in others if o.track.start < middle < o.track.stop + o.track.pause]:
         whole, finding = other.track, other.evidence.finding
@@ -50,7 +53,8 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
         if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
             return True  # the splash of a carrier's own start or end
         is_louder = track.power > thresholds.JOINING_POWER_RATIO * whole.power
-        if not whole.is_sure or other.is_bare or is_louder:
+        is_plain = whole.is_sure or (other.is_convincing and whole.on_samples > track.on_samples)
+        if not is_plain or other.is_bare or is_louder:
             continue
         is_wider = track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * whole.band.width
         is_as_loud = thresholds.TURN_POWER_RATIO * whole.power > track.power
