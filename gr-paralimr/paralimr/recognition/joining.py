@@ -53,13 +53,19 @@ def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
         if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
             return True  # the splash of a carrier's own start or end
         is_louder = track.power > thresholds.JOINING_POWER_RATIO * whole.power
-        is_plain = whole.is_sure or (other.is_convincing and whole.on_samples > track.on_samples)
-        if not is_plain or other.is_bare or is_louder:
-            continue
         is_wider = track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * whole.band.width
         is_as_loud = thresholds.TURN_POWER_RATIO * whole.power > track.power
-        if is_glimpse and is_round_it and is_wider and is_as_loud:
-            return True  # one box round several neighbours
+        is_round_several = is_glimpse and is_round_it and is_wider and is_as_loud
+        # A doubtful track may itself be false, so it takes in only what is likely to be.
+        may_take_it = (is_round_several or watch.is_bare) and whole.on_samples > track.on_samples
+        if (
+            is_louder
+            or other.is_bare
+            or not (whole.is_sure or (may_take_it and other.is_convincing))
+        ):
+            continue
+        if is_round_several:
+            return True
         may_be_wider = (is_scrap and not watch.is_bare) or (label == finding.label and not is_line)
         if may_be_wider and whole.on_samples > track.on_samples:
             least = track.band.width / thresholds.SAME_TRACK_WIDTH_RATIO
