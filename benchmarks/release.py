@@ -22,6 +22,15 @@ from gnuradio import paralimr
 import radio
 
 HERE, ROUNDS = Path(__file__).resolve().parent, 5
+COMMAND = """
+if __name__ == "__main__":
+    from torch import jit
+    from torch.jit import _serialization, _trace
+    jit.trace, jit.save, jit.load = _trace.trace, _serialization.save, _serialization.load
+    from paralimr_cli.main import main
+    main()
+"""
+"""`paralimr`, with the three calls that 0.1.0 needs and PyTorch has since withdrawn."""
 
 
 def environment_of(checkout):
@@ -69,7 +78,7 @@ def compare_learning(checkouts, name="Barker"):
         addition = f"{name}={captures.first_capture(name, Path(folder))}"
         for title, checkout in zip(("now", "then"), checkouts, strict=True):
             model, start = Path(folder, f"{title}.pt"), time.perf_counter()
-            command = ["-m", "paralimr_cli", "learn", "live", "--add", addition, "--out", model]
+            command = ["-c", COMMAND, "learn", "live", "--add", addition, "--out", model]
             subprocess.run(
                 [sys.executable, *command],
                 env=environment_of(checkout),

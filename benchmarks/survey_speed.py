@@ -69,8 +69,13 @@ def cost_of(run, recordings):
     """In yardsticks, and in MS/s by the clock: medians over the rounds. A shared machine's speed
     changes from one second to the next, so the two take turns on each recording."""
     run(recordings[0][:CHUNK])
-    calls = [[partial(each, samples) for each in (yardstick, run)] for samples in recordings]
-    rounds = [np.sum([list(map(timed, pair)) for pair in calls], axis=0) for _ in range(ROUNDS)]
+
+    def in_turn(samples):
+        # The first spectrogram may wait for fresh memory, which would flatter us.
+        plain = np.min([timed(partial(yardstick, samples)) for _ in range(3)], axis=0)
+        return plain, timed(partial(run, samples))
+
+    rounds = [np.sum(list(map(in_turn, recordings)), axis=0) for _ in range(ROUNDS)]
     (plain, _), (ours, clock) = np.transpose(rounds, (1, 2, 0))
     return np.median(ours / plain), np.median(sum(map(len, recordings)) / clock) / 1e6
 

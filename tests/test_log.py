@@ -310,6 +310,21 @@ def test_one_that_is_unsure_too_may_be_a_mere_line_in_the_band(tmp_path, confide
     assert sorted(e.count for e in emitters_of(read_log(path, Choice()))) == counts
 
 
+@pytest.mark.parametrize(
+    ("stray", "counts"),
+    [
+        ({"symbol_rate": 1140}, [45]),
+        ({"symbol_rate": 1000}, [4, 41]),
+        ({"label": "CW", "family": "carrier", "duration": 0.004}, [45]),
+        ({"label": "CW", "family": "carrier"}, [4, 41]),
+    ],
+)
+def test_a_few_scraps_or_badly_measured_clocks_are_no_emitter(tmp_path, stray, counts):
+    sent = [heard(n, **stray) if n < 4 else heard(n, symbol_rate=1200) for n in range(45)]
+    found = emitters_of(read_log(written(tmp_path / "log", sent), Choice()))
+    assert sorted(e.count for e in found) == counts
+
+
 def test_text_that_another_program_left_among_the_figures_is_named(tmp_path, refusal):
     with closing(sqlite3.connect(written(tmp_path / "log", [heard(0)]))) as log, log:
         log.execute("UPDATE transmissions SET frequency = '433.9M'")

@@ -434,3 +434,6 @@ the same: they depend on what is said, and on how much of the skirts shows above
 STRAY_SHARES, SURE_EMITTER_CONFIDENCE = (0.1, 0.02), 0.85
 """Transmissions in an emitter's place, under another label or at another symbol rate, may be
 mistakes if they are this much rarer than its own, or on average less sure than this."""
+STRAY_RATE_ERROR = 0.1
+"""A share of the symbol rate. A clock that is measured badly is within it, and two systems on one
+channel seldom are."""

@@ -28,6 +28,13 @@ class _Group(NamedTuple):
     symbol_rate: float
     """NaN if none of them has one, which is unlike no other."""
     confidence: float
+    duration: float
+
+    @property
+    def is_unsure(self) -> bool:
+        """A mere scrap is, whatever the model says of it."""
+        is_scrap = self.duration * self.bandwidth < thresholds.MIN_SIGNAL_CYCLES
+        return self.confidence < thresholds.SURE_EMITTER_CONFIDENCE or is_scrap
 
 
 def emitter_numbers(heard: Heard) -> tuple[np.ndarray, np.ndarray]:
@@ -128,9 +135,8 @@ def _is_same_signal(group: _Group, leader: _Group) -> bool:
 def _is_stray_of(group: _Group, leader: _Group) -> bool:
     """The model's mistakes are unsure or within a family, and wrong symbol rates are very rare."""
     is_rare, is_very_rare = (group.size <= each * leader.size for each in thresholds.STRAY_SHARES)
-    is_unsure, is_led_unsurely = (
-        each.confidence < thresholds.SURE_EMITTER_CONFIDENCE for each in (group, leader)
-    )
+    is_unsure = group.is_unsure
+    is_led_unsurely = leader.confidence < thresholds.SURE_EMITTER_CONFIDENCE
     families = {group.sort.family, leader.sort.family}
     # With no class to say how it is measured, a clock's harmonic may be taken for its rate.
     if families == _SPEECH or group.sort.label == leader.sort.label == UNKNOWN:
@@ -138,7 +144,8 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
     elif len(families) > 1 or not all(families):
         may_join = is_unsure and (is_rare or is_led_unsurely)
     elif _has_other_rate(group, leader):
-        may_join = is_very_rare
+        is_near = abs(group.symbol_rate / leader.symbol_rate - 1) < thresholds.STRAY_RATE_ERROR
+        may_join = is_very_rare or (is_rare and is_near)
     else:
         may_join = is_rare or is_unsure or is_led_unsurely
     # The scrap of a sweep, or of speech, may only overlap the emitter's band.
