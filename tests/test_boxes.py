@@ -4,6 +4,7 @@ import pytest
 from paralimr.detection.boxes import detections_of
 from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
+from paralimr.dsp.bursts import faint_burst_in
 from support import bpsk, in_noise, tone
 
 
@@ -62,6 +63,10 @@ def test_a_faint_burst_has_its_own_edges(snr_db, seed):
     samples = in_noise(12_000, bpsk(800, 10, 0.2), 13_000, level=level, seed=seed)
     (found,) = found_in(samples, (0.9, 0.2, 0.11))
     assert (found.start, found.stop) == pytest.approx((12_000, 20_000), abs=1000)
+
+
+def test_so_has_one_that_follows_a_short_dropout():
+    assert faint_burst_in(np.repeat(np.float32([0, 4]), [10, 502]), 30) == (10, 512)
 
 
 def test_a_signal_that_only_fades_has_none():

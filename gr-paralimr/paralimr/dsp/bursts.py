@@ -78,10 +78,9 @@ def faint_burst_in(power: np.ndarray, cycles_per_step: float) -> tuple[int, int]
         if not 0 < end - start < len(power) - thresholds.MIN_GAP_CYCLES / cycles_per_step:
             return 0, len(power)
         level = float(power[start:end].mean())
-    rest = (float(power.sum()) - level * (end - start)) / (len(power) - end + start)
-    deviations = (level / rest - 1) * (
-        min(end - start, len(power) - end + start) * cycles_per_step
-    ) ** 0.5
+    inside, outside = end - start, len(power) - end + start
+    rest = max((float(power.sum()) - level * inside) / outside, 1e-9)  # a dropout has no noise
+    deviations = (level / rest - 1) * (min(inside, outside) * cycles_per_step) ** 0.5
     is_burst = level > thresholds.FAINT_CONTRAST * rest and deviations > thresholds.FAINT_DEVIATIONS
     return (start, end) if is_burst and rest < thresholds.QUIET_CORRECTION else (0, len(power))
 
