@@ -1,4 +1,5 @@
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paralimr import ParalimrError, Recognizer
+from paralimr.windows import as_planes, softmax
 from scoring import verdicts_of
 from support import bpsk, in_noise, replica_stream, two_bursts
 
@@ -42,6 +44,32 @@ def test_smoothing_tags_only_changes_and_puts_them_where_they_are():
     changes = verdicts_of(CASES["change"][0], stream)
     assert [verdict.label for verdict in changes] == ["BPSK", "GFSK", "PAM4"]
     assert [verdict.sample_start / 128 for verdict in changes] == pytest.approx([0, 40, 80], abs=1)
+
+
+@given(st.lists(st.tuples(st.integers(0, 119), st.integers(1, 30)), min_size=1, max_size=20))
+def test_changes_are_what_classifying_every_window_would_give(runs):
+    windows = STREAM.reshape(-1, 128)
+    stream = np.concatenate([windows[first : first + count] for first, count in runs])
+    recognizer = CASES["change"][0]
+    card = recognizer.model.card
+    own = softmax(recognizer.engine.logits(as_planes(stream)) / card.temperature)
+    totals = np.array([own[max(0, n - 7) : n + 8].sum(axis=0) for n in range(len(own))])
+    rows = np.flatnonzero(np.diff(totals.argmax(axis=1), prepend=-1))
+    assert [v[:3] for v in verdicts_of(recognizer, stream.ravel())] == [
+        (
+            card.classes[totals[n].argmax()],
+            pytest.approx(totals[n].max() / totals[n].sum()),
+            128 * n,
+        )
+        for n in rows
+    ]
+
+
+def test_windows_that_cannot_alter_a_tag_are_not_classified():
+    recognizer = CASES["change"][0]
+    with mock.patch.object(recognizer.engine, "logits", wraps=recognizer.engine.logits) as logits:
+        verdicts_of(recognizer, np.tile(STREAM[: 40 * 128], 25))
+    assert 600 <= sum(len(call.args[0]) for call in logits.call_args_list) < 620
 
 
 @pytest.mark.parametrize("case", CASES)
