@@ -80,8 +80,8 @@ def faint_burst_in(power: np.ndarray, cycles_per_step: float) -> tuple[int, int]
         level = float(power[start:end].mean())
     inside, outside = end - start, len(power) - end + start
     rest = max((float(power.sum()) - level * inside) / outside, 1e-9)  # a dropout has no noise
-    deviations = (level / rest - 1) * (min(inside, outside) * cycles_per_step) ** 0.5
-    is_burst = level > thresholds.FAINT_CONTRAST * rest and deviations > thresholds.FAINT_DEVIATIONS
+    is_plain = _is_beyond_chance(level, rest, min(inside, outside) * cycles_per_step)
+    is_burst = is_plain and level > thresholds.FAINT_CONTRAST * rest
     return (start, end) if is_burst and rest < thresholds.QUIET_CORRECTION else (0, len(power))
 
 
@@ -90,14 +90,18 @@ def without_blips(
 ) -> list[tuple[int, int]]:
     """Without those that noise may have made, if any other is plain. One at either end stays, as
     it may be the scrap of a longer one."""
-
-    def is_plain(start: int, end: int) -> bool:
-        excess = (power[start:end].mean() - noise) * ((end - start) * cycles_per_step) ** 0.5
-        return bool(excess > thresholds.FAINT_DEVIATIONS * noise)
-
-    if not (plain := [burst for burst in bursts if is_plain(*burst)]):
+    plain = [
+        (start, end)
+        for start, end in bursts
+        if _is_beyond_chance(power[start:end].mean(), noise, (end - start) * cycles_per_step)
+    ]
+    if not plain:
         return bursts
     return [(a, b) for a, b in bursts if (a, b) in plain or not a or b == len(power)]
+
+
+def _is_beyond_chance(power: float, noise: float, cycles: float) -> bool:
+    return bool((power - noise) * cycles**0.5 > thresholds.FAINT_DEVIATIONS * noise)
 
 
 def trimmed(

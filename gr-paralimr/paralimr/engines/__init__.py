@@ -100,9 +100,13 @@ class ReopeningEngine(Engine):
 def open_graph(
     path: Path, inputs: int, outputs: int, placement: Placement = ON_CPU
 ) -> ReopeningEngine:
-    """A bundled ONNX graph. To an engine its inputs are one window, and its outputs are logits."""
+    return ReopeningEngine(bare_model(path, path.read_bytes(), inputs, outputs), placement)
+
+
+def bare_model(path: Path, graph: bytes, inputs: int, outputs: int) -> Model:
+    """An ONNX graph alone. To an engine its inputs are one window, and its outputs are logits."""
     card = ModelCard(classes=tuple(map(str, range(outputs))), window=inputs // 2)
-    return ReopeningEngine(Model(path, card, b"", path.read_bytes()), placement)
+    return Model(path, card, b"", graph)
 
 
 def resolve_device(device: str) -> str:

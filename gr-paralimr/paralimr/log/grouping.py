@@ -63,10 +63,12 @@ def _cells(heard: Heard) -> np.ndarray:
     reaches = reach(rows["frequency"], rows["bandwidth"], np.maximum)
     widths = np.round(WIDTH_STEPS * np.log2(reaches))
     places = np.round(PLACE_STEPS * rows["frequency"] / 2 ** (widths / WIDTH_STEPS))
-    rates = np.nan_to_num(np.round(RATE_STEPS * np.log(rows["symbol_rate"])), nan=-500)
-    shapes = (heard.sort_numbers * 1e3 + widths) * 1e4 + rates
-    shapes = np.unique(shapes, return_inverse=True)[1].astype(np.int64)
-    return np.unique((shapes << 36) + places.astype(np.int64), return_inverse=True)[1]
+    rates = np.nan_to_num(
+        np.round(RATE_STEPS * np.log(rows["symbol_rate"])), nan=-500, neginf=-500, posinf=-500
+    )
+    keys = [(key - key.min()).astype(int) for key in (heard.sort_numbers, widths, rates, places)]
+    cells = np.ravel_multi_index(keys, [key.max() + 1 for key in keys])
+    return np.unique(cells, return_inverse=True)[1]
 
 
 def _groups(heard: Heard, numbers: np.ndarray) -> list[_Group]:
@@ -115,7 +117,7 @@ def _shelves_near(leader: _Group, own_level: int) -> Iterator[tuple[int, int]]:
 
 def _is_in_place(group: _Group, leader: _Group, is_loose: bool = False) -> bool:
     families = {group.sort.family, leader.sort.family}
-    has_same_rate = abs(group.symbol_rate / leader.symbol_rate - 1) < thresholds.RATE_AGREEMENT
+    has_same_rate = _rate_error(group, leader) < thresholds.RATE_AGREEMENT
     is_loose |= has_same_rate or not families.isdisjoint(_SPEECH)
     ratio = thresholds.LOOSE_WIDTH_RATIO if is_loose else thresholds.EMITTER_WIDTH_RATIO
     return group.sort.is_offset == leader.sort.is_offset and is_same_place(
@@ -123,36 +125,41 @@ def _is_in_place(group: _Group, leader: _Group, is_loose: bool = False) -> bool:
     )
 
 
-def _has_other_rate(group: _Group, leader: _Group) -> bool:
-    return abs(group.symbol_rate / leader.symbol_rate - 1) > thresholds.RATE_AGREEMENT
+def _rate_error(group: _Group, leader: _Group) -> float:
+    """NaN if either has no symbol rate, which is then neither the same nor another."""
+    return abs(group.symbol_rate / leader.symbol_rate - 1)
 
 
 def _is_same_signal(group: _Group, leader: _Group) -> bool:
-    is_alike = group.sort.label == leader.sort.label and not _has_other_rate(group, leader)
-    return is_alike and _is_in_place(group, leader)
+    if group.sort.label != leader.sort.label:
+        return False
+    has_other_rate = _rate_error(group, leader) > thresholds.RATE_AGREEMENT
+    return not has_other_rate and _is_in_place(group, leader)
 
 
 def _is_stray_of(group: _Group, leader: _Group) -> bool:
-    """The model's mistakes are unsure or within a family, and wrong symbol rates are very rare."""
     is_rare, is_very_rare = (group.size <= each * leader.size for each in thresholds.STRAY_SHARES)
-    is_unsure = group.is_unsure
-    is_led_unsurely = leader.confidence < thresholds.SURE_EMITTER_CONFIDENCE
-    families = {group.sort.family, leader.sort.family}
-    # With no class to say how it is measured, a clock's harmonic may be taken for its rate.
-    if families == _SPEECH or group.sort.label == leader.sort.label == UNKNOWN:
-        may_join = True
-    elif len(families) > 1 or not all(families):
-        may_join = is_unsure and (is_rare or is_led_unsurely)
-    elif _has_other_rate(group, leader):
-        is_near = abs(group.symbol_rate / leader.symbol_rate - 1) < thresholds.STRAY_RATE_ERROR
-        may_join = is_very_rare or (is_rare and is_near)
-    else:
-        may_join = is_rare or is_unsure or is_led_unsurely
+    if not _may_be_mistaken(group, leader, is_rare, is_very_rare):
+        return False
     # The scrap of a sweep, or of speech, may only overlap the emitter's band.
     overlap = (leader.bandwidth + min(group.bandwidth, leader.bandwidth)) / 2
     if is_very_rare and abs(group.frequency - leader.frequency) < overlap:
         # If it is unsure and has no symbols, it may be any part, such as AM's bare carrier.
-        is_part = is_unsure and math.isnan(group.symbol_rate)
+        is_part = group.is_unsure and math.isnan(group.symbol_rate)
         width = max(group.bandwidth, leader.bandwidth * is_part)
         group = group._replace(frequency=leader.frequency, bandwidth=width)
-    return may_join and _is_in_place(group, leader, is_loose=is_very_rare)
+    return _is_in_place(group, leader, is_loose=is_very_rare)
+
+
+def _may_be_mistaken(group: _Group, leader: _Group, is_rare: bool, is_very_rare: bool) -> bool:
+    """The model's mistakes are unsure or within a family, and wrong symbol rates are very rare."""
+    is_led_unsurely = leader.confidence < thresholds.SURE_EMITTER_CONFIDENCE
+    families = {group.sort.family, leader.sort.family}
+    # With no class to say how it is measured, a clock's harmonic may be taken for its rate.
+    if families == _SPEECH or group.sort.label == leader.sort.label == UNKNOWN:
+        return True
+    if len(families) > 1 or not all(families):
+        return group.is_unsure and (is_rare or is_led_unsurely)
+    if (error := _rate_error(group, leader)) > thresholds.RATE_AGREEMENT:
+        return is_very_rare or (is_rare and error < thresholds.STRAY_RATE_ERROR)
+    return is_rare or group.is_unsure or is_led_unsurely

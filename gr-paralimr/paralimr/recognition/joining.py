@@ -35,52 +35,66 @@ def goes_on_from(later: Watch, earlier: Watch) -> bool:
 def is_part_of_another(watch: Watch, others: Iterable[Watch]) -> bool:
     """What spends most of its time inside a longer or wider signal may be a pilot, a formant of
     speech, the edge of a burst, a spur, or the same signal boxed twice."""
-    track, label = watch.track, watch.evidence.finding.label
-    is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES
-    is_line = watch.is_bare or (watch.is_nameless and track.is_brief)
-    # A box with a station at its edge passes for speech.
-    is_suspect = not track.is_sure or watch.evidence.card.facts_of(label).family == ANALOGUE
-    is_glimpse = is_suspect and track.stop - track.start <= thresholds.GLIMPSE_FRAMES * FRAME
-    middle = (track.start + track.stop) / 2
-    for other in [o for o in others if o.track.start < middle < o.track.stop + o.track.pause]:
-        whole, finding = other.track, other.evidence.finding
-        shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
-        if 2 * shared <= track.stop - track.start or _is_carrier_of(whole, watch):
-            continue
-        if _is_harmonic_of(track, whole) or _is_carrier_of(track, other):
-            return True
-        is_round_it = track.band.low < whole.band.centre < track.band.high
-        if is_line and is_round_it and whole.is_line and whole.on_samples > track.on_samples:
-            return True  # the splash of a carrier's own start or end
-        is_louder = track.power > thresholds.JOINING_POWER_RATIO * whole.power
-        is_wider = track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * whole.band.width
-        is_as_loud = thresholds.TURN_POWER_RATIO * whole.power > track.power
-        is_round_several = is_glimpse and is_round_it and is_wider and is_as_loud
-        # A doubtful track may itself be false, so it takes in only what is likely to be.
-        may_take_it = (is_round_several or watch.is_bare) and whole.on_samples > track.on_samples
-        if (
-            is_louder
-            or other.is_bare
-            or not (whole.is_sure or (may_take_it and other.is_convincing))
-        ):
-            continue
-        if is_round_several:
-            return True
-        may_be_wider = (is_scrap and not watch.is_bare) or (label == finding.label and not is_line)
-        if may_be_wider and whole.on_samples > track.on_samples:
-            least = track.band.width / thresholds.SAME_TRACK_WIDTH_RATIO
-        elif is_line:
-            least = track.band.width
-        else:
-            continue
-        for band in (whole.band, finding.band or whole.band):
-            if (
-                other is not watch
-                and band.width > least
-                and band.low < track.band.centre < band.high
-            ):
-                return True
-    return False
+    middle = (watch.track.start + watch.track.stop) / 2
+    round_it = (o for o in others if o.track.start < middle < o.track.stop + o.track.pause)
+    return any(_is_part_of(watch, other) for other in round_it if other is not watch)
+
+
+def _is_part_of(watch: Watch, other: Watch) -> bool:
+    track, whole = watch.track, other.track
+    shared = min(track.stop, whole.stop + whole.pause) - max(track.start, whole.start)
+    if 2 * shared <= track.stop - track.start or _is_carrier_of(whole, watch):
+        return False
+    if _is_harmonic_of(track, whole) or _is_carrier_of(track, other) or _is_splash_of(watch, whole):
+        return True
+    if other.is_bare or track.power > thresholds.JOINING_POWER_RATIO * whole.power:
+        return False
+    is_round_several = _is_glimpse_round(watch, whole)
+    # A doubtful track may itself be false, so it takes in only what is likely to be.
+    may_take_it = (is_round_several or watch.is_bare) and whole.on_samples > track.on_samples
+    if not (whole.is_sure or (may_take_it and other.is_convincing)):
+        return False
+    return is_round_several or _lies_within(watch, other)
+
+
+def _is_line(watch: Watch) -> bool:
+    return watch.is_bare or (watch.is_nameless and watch.track.is_brief)
+
+
+def _is_splash_of(watch: Watch, carrier: Track) -> bool:
+    """Of a carrier's own start or end."""
+    track = watch.track
+    is_round_it = track.band.low < carrier.band.centre < track.band.high
+    is_shorter = track.on_samples < carrier.on_samples
+    return is_round_it and is_shorter and carrier.is_line and _is_line(watch)
+
+
+def _is_glimpse_round(watch: Watch, station: Track) -> bool:
+    """A brief, wide box that has its power from a station inside. With that at its edge, it passes
+    for speech."""
+    track, evidence = watch.track, watch.evidence
+    return (
+        track.band.low < station.band.centre < track.band.high
+        and track.stop - track.start <= thresholds.GLIMPSE_FRAMES * FRAME
+        and track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * station.band.width
+        and track.power < thresholds.TURN_POWER_RATIO * station.power
+        and (not track.is_sure or evidence.card.facts_of(evidence.finding.label).family == ANALOGUE)
+    )
+
+
+def _lies_within(watch: Watch, other: Watch) -> bool:
+    """A line must be the narrower. A scrap, or the same signal boxed twice, may be the wider."""
+    track, whole, finding = watch.track, other.track, other.evidence.finding
+    if not (
+        bands := [b for b in (whole.band, finding.band) if b and b.low < track.band.centre < b.high]
+    ):
+        return False
+    is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES and not watch.is_bare
+    is_twice = watch.evidence.finding.label == finding.label and not _is_line(watch)
+    width = max(band.width for band in bands)
+    if (is_scrap or is_twice) and whole.on_samples > track.on_samples:
+        return thresholds.SAME_TRACK_WIDTH_RATIO * width > track.band.width
+    return _is_line(watch) and width > track.band.width
 
 
 def _is_carrier_of(track: Track, speech: Watch) -> bool:

@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from paralimr import Model, ParalimrError
-from paralimr.engines import open_engine
+from paralimr import ParalimrError
+from paralimr.engines import bare_model, open_engine
 from paralimr.errors import cause_line
-from paralimr.model_card import ModelCard
 from paralimr_training.export.folding import folded_classifier
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.network.paralimr_network import Network
@@ -24,11 +23,11 @@ def exported_digest(network: Network) -> str:
     """It changes with the encoder's code, which its name does not."""
     name, window = network.architecture.own_encoder, network.architecture.window
     classifier, device = folded_classifier(network), network.head.weight.device
-    card = ModelCard(classes=tuple(map(str, range(network.head.out_features))), window=window)
     probe = np.random.default_rng(0).standard_normal((5, 2, window), np.float32)
     try:
         graph = onnx_graph(classifier, window)
-        exported = open_engine(Model(Path(name), card, b"", graph), "cpu").logits(probe)
+        model = bare_model(Path(name), graph, 2 * window, network.head.out_features)
+        exported = open_engine(model, "cpu").logits(probe)
     except Exception as error:  # the exporter can raise anything
         raise ParalimrError(
             f"the encoder {name} cannot be exported: {cause_line(error)}"
