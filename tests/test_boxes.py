@@ -4,8 +4,9 @@ import pytest
 from paralimr.detection.boxes import detections_of
 from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
+from paralimr.detection.tones import with_tones_joined
 from paralimr.dsp.bursts import faint_burst_in
-from support import bpsk, in_noise, tone
+from support import bpsk, fsk, in_noise, tone
 
 
 def found_in(samples, *boxes, start=0, before=()):
@@ -72,3 +73,24 @@ def test_so_has_one_that_follows_a_short_dropout():
 def test_a_signal_that_only_fades_has_none():
     fading = bpsk(3300, 10, 0.2) * np.repeat([0.6, 1, 0.6], 11_000)
     assert found_in(in_noise(fading), (0.9, 0.2, 0.11))[0].bursts == [(0, FRAME)]
+
+
+def _keyed(frequency, seed, chip=12):
+    bits = np.random.default_rng(seed).integers(2, size=FRAME // chip + 1)
+    return np.repeat(bits, chip)[:FRAME] * tone(FRAME, frequency)
+
+
+@pytest.mark.parametrize(
+    ("sent", "widths"),
+    [
+        (fsk(2800, 12, 4.8), [0.48]),
+        (_keyed(-0.2, 1) + _keyed(0.2, 2), [0.08, 0.08]),
+        (fsk(12, 3000, 1200, seed=3) * 4, [0.08, 0.08]),
+    ],
+    ids=["FSK", "two keyed carriers", "a hopper"],
+)
+def test_tones_that_take_turns_are_one_signal(sent, widths):
+    samples = in_noise(sent, level=1.3)
+    (seen,) = Analyser().analyse(samples[None, :FRAME]).spectrograms()
+    found = with_tones_joined(found_in(samples, (0.9, -0.2, 0.08), (0.8, 0.2, 0.08)), seen, FRAME)
+    assert [each.band.width for each in found] == pytest.approx(widths)

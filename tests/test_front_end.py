@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from paralimr import Recognizer
+from paralimr.detection.change import ChangeTest
 from paralimr.detection.detector import open_detector
 from paralimr.detection.spectrograms import FRAME
 from paralimr.dsp.band import EVERYTHING, Band, wrapped
@@ -190,3 +191,12 @@ def test_a_steady_signal_is_looked_at_less_but_a_change_of_symbols_soon_shows():
     verdicts = Recognizer(sample_rate=2.4e6, emit="change", device="cpu").push(samples)
     assert [verdict.label for verdict in verdicts] == ["BPSK", "QPSK"]
     assert 0 <= verdicts[1].sample_start - 20 * FRAME <= 0.035 * 2.4e6
+
+
+@pytest.mark.parametrize(("level", "passed"), [(0, 5), (1, 15)])
+def test_the_classifiers_detector_rests_for_longer_only_beside_a_signal(level, passed):
+    frames = in_noise(level * bpsk(17 * FRAME // 32, 32, 0.2) + 5, level=1).reshape(-1, 1, FRAME)
+    test = ChangeTest(strongest_only=True)
+    summaries = [[each[0] for each in test.summaries(frame)] for frame in frames]
+    answers = [test.is_unchanged(summary.copy) for summary in summaries]
+    assert answers[: passed + 2] == [False, *[True] * passed, False]

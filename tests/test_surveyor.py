@@ -228,6 +228,11 @@ def test_a_signal_across_the_edge_of_the_band_is_no_floor():
     assert set(labels(in_noise(bpsk(15_000, 20, 0.495), level=0.4))) == {"BPSK"}
 
 
+def test_a_weak_one_that_only_comes_near_the_edge_keeps_its_band():
+    (row,) = closed(in_noise(9000, fsk(20_000, 12, 4.8, 0.19), 9000, level=1.4))
+    assert (row.label, row.frequency_offset) == ("2FSK", pytest.approx(190e3, abs=10e3))
+
+
 def test_the_copy_that_clipping_makes_of_a_signal_is_no_row():
     loud = in_noise(bpsk(15_000, 20, 0.13), level=0.03)
     samples = (loud.view(np.float32) / loud.real.std()).clip(-0.9, 0.9).view(np.complex64)

@@ -24,8 +24,9 @@ from paralimr_training.synthesis import constellations, pulses
 from paralimr_training.synthesis.live import CLASSES
 from paralimr_training.synthesis.live.looks import make_look
 from scoring import label_of, verdicts_of
-from support import in_noise, tone
+from support import fsk, in_noise, tone
 from test_front_end import signals_of
+from test_surveyor import labels
 
 NETWORK = open_look_network()
 
@@ -42,6 +43,11 @@ def keyed(points, count, is_square=False):
 def test_twenty_thousand_symbols_are_named_at_0_db(name):
     listeners = Recognizer(device="cpu"), Surveyor(device="cpu")
     assert weak.named(*listeners, name, 20_000, 0, np.random.default_rng(1)) == (True, 1)
+
+
+def test_so_is_weak_2fsk_whose_spectrum_is_that_of_4fsk():
+    samples = in_noise(9000, fsk(20_000, 16, 0.32, 0.2), 9000, level=3.2)
+    assert labels(samples) == ["2FSK"]
 
 
 @pytest.mark.parametrize(("order", "name"), [(32, "32QAM"), (64, "64QAM"), (256, "MQAM")])

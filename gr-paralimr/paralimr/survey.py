@@ -166,7 +166,8 @@ class Survey:
             is_thorough = self._looks_saved >= thresholds.THOROUGH_RESERVE
             judged.append((entry.watch.weighed(look, windows, is_thorough), is_thorough))
             entry.watch.add(look, *judged[-1])
-            self._looks_saved -= is_thorough and entry.watch.evidence.looks == 1
+            if is_thorough and entry.watch.evidence.looks == 1:
+                self._looks_saved -= thresholds.THOROUGH_COST
         unannounced = [entry.watch.track for entry, _ in looks if entry.id is None]
         earlier_of = defaultdict(list)
         for earlier, later in self.tracker.successions(self.tracker.tracks, unannounced):

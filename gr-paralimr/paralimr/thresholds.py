@@ -42,9 +42,15 @@ share of the power on each side."""
 TURN_ENERGY_RATIO = 20.0
 """One with this many times less energy than the box's strongest may be the skirt of a signal that
 crosses it, so it keeps a track going but starts none."""
+LIKE_TONES_RATIO, TONE_DEVIATIONS, TONES_PROBABILITY = 3.0, 6.5, 0.97
+"""Boxes this near in width and power are tones of one signal if each falls as the other rises, by
+this many deviations of chance. The one box round them is then this likely."""
 MAX_PASSED_FRAMES, UNTESTED_FRAMES = 5, 8
 """At most this many frames in a row are passed over as unchanged, so a signal too faint for that
 test is found no later. After three changes in a row the test rests for the second."""
+PLAIN_SIGNAL_RATIO, PASSED_BESIDE_SIGNAL = 10.0, 15
+"""While a bin away from DC is this many times the median, one who follows only the strongest
+passes over this many: what is too faint for the test could hardly take its place."""
 CHANGED_BIN_RATIO, CHANGED_POOL_RATIO, CHANGED_PEAK_RATIO = 2.2, 1.8, 1.4
 """Power ratios that noise passes in about one frame of twenty: in one bin of a whole frame, in
 sixteen bins of an eighth, and in the loudest 64 samples."""
@@ -135,8 +141,9 @@ FIRST_LOOK_CYCLES = 900
 """Three windows: enough to name most signals, and soon."""
 LOOK_CYCLES = 2400
 """Eight windows, which the CPU engine takes as one batch."""
-LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 5.0
-"""A cyclic prefix shows only over many OFDM symbols, and so do the lines of a signal this weak."""
+LONG_LOOK_CYCLES, WEAK_SNR_DB = 30_000, 7.0
+"""A cyclic prefix shows only over many OFDM symbols, and so do the lines of a signal this weak.
+Narrow FSK measures 6 dB in its own main lobe when it is as strong as the noise in its channel."""
 PLAIN_CONFIDENCE = 0.98
 """Windows this sure of a modulation need no second opinion, and nor does a bare carrier."""
 CORRECTED_CONFIDENCE = 0.6
@@ -166,9 +173,9 @@ WAKING_WIDTH_RATIO = 1.7
 """A resting track that grows this much wider is looked at again: speech has begun on a carrier."""
 LOOKS_PER_FRAME, SAVED_LOOKS = 2.5, 600
 """The budget of looks that each frame adds, and the most that can be saved up for a busy moment."""
-THOROUGH_RESERVE = 100
+THOROUGH_RESERVE, THOROUGH_COST = 100, 2
 """With fewer saved up, looks get no second opinion and are not measured. A track's first that does
-counts twice."""
+takes as long as this many more."""
 
 # Following the strongest
 
@@ -184,9 +191,9 @@ LINE_WIDTH, LINE_CHANNEL_WIDTH = 0.002, 0.06
 detector, so its channel is as wide as the second."""
 STEADY_BAND_TOLERANCE, UNMEASURED_LOOKS = 0.1, 3
 """Once two looks in a row agree on a band to within this share, this many take it as it is."""
-STEADY_REST_SECONDS = 0.035
-"""Such a look also stands for this long, while the spectrum stays the same. A change that shows
-only in the symbols, as from QPSK to 8PSK, is tagged up to this much later."""
+STEADY_REST_SECONDS = 0.035, 0.14
+"""While the spectrum stays the same, such a look stands for as long again as it took, within these
+limits. A change that shows only in the symbols, as from QPSK to 8PSK, is tagged that much later."""
 
 # Fine tuning
 
@@ -199,7 +206,7 @@ BOX_MARGIN = 1.5
 BAND_EDGE_SHARE = 0.25
 """A box this share of its width from the edge of the band may be half of a signal that wraps..."""
 WRAPPED_POWER_SHARE = 0.05
-"""...if this share of its power lies just beyond, which is more than a side lobe has."""
+"""...if this share of its power lies just beyond, over what lies on its other side."""
 STEADIED_SHARES = 0.08, 0.6
 """Of its band. A look whose centre moves by less needs no help, and by more is a sweep."""
 VIEW_WIDTHS = 5.0

@@ -10,12 +10,15 @@ from paralimr.detection.periodograms import Periodograms, averaged
 from paralimr.detection.spectrograms import FRAME, SIZES
 
 PARTS, POOLED_BINS = 8, 16
+DC_BINS = 3
+"""On each side of the centre: the main lobe of the window."""
 
 
 class ChangeTest:
     """Takes a stream's frames in order, and sets each against the last that was not passed over."""
 
-    def __init__(self, zoom: int = 1, arrays: Arrays = HOST) -> None:
+    def __init__(self, zoom: int = 1, arrays: Arrays = HOST, strongest_only: bool = False) -> None:
+        self._strongest_only, self._may_pass = strongest_only, 0
         self._arrays, self._periodograms = arrays, Periodograms(zoom * SIZES[1], arrays)
         self._scratch = arrays.empty((1, zoom * FRAME), arrays.xp.complex64)
         self._spectrum: np.ndarray | None = None
@@ -41,7 +44,7 @@ class ChangeTest:
             return False
         parts, peak = summary()
         spectrum, peak_power, old = np.einsum("pf->f", parts) / PARTS, float(peak), self._spectrum
-        if old is not None and self._passed < thresholds.MAX_PASSED_FRAMES:
+        if old is not None and self._passed < self._may_pass:
             is_same = peak_power < thresholds.CHANGED_PEAK_RATIO * self._peak_power
             if (
                 is_same
@@ -51,10 +54,20 @@ class ChangeTest:
                 self._passed, self._changes = self._passed + 1, 0
                 return True
         self._spectrum = spectrum if _is_steady(parts / spectrum) else None
+        is_taken = self._strongest_only and _holds_a_signal(spectrum)
+        self._may_pass = (
+            thresholds.PASSED_BESIDE_SIGNAL if is_taken else thresholds.MAX_PASSED_FRAMES
+        )
         self._peak_power, self._passed, self._changes = peak_power, 0, self._changes + 1
         if self._changes > 2:  # in a band that keeps changing, even this test is wasted
             self._frames_to_ignore, self._changes = thresholds.UNTESTED_FRAMES, 0
         return False
+
+
+def _holds_a_signal(spectrum: np.ndarray) -> bool:
+    middle = len(spectrum) // 2
+    beside_dc = max(spectrum[: middle - DC_BINS].max(), spectrum[middle + DC_BINS + 1 :].max())
+    return bool(beside_dc > thresholds.PLAIN_SIGNAL_RATIO * np.partition(spectrum, middle)[middle])
 
 
 def _is_steady(ratios: np.ndarray) -> bool:

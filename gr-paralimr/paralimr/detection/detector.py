@@ -11,6 +11,7 @@ from paralimr.detection.boxes import Detection, box_of, boxes_in, detections_of
 from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_STRIDES, OUTPUTS
 from paralimr.detection.spectrograms import FEATURES, FRAME, Spectrograms
+from paralimr.detection.tones import with_tones_joined
 from paralimr.detection.viewing import Viewer
 from paralimr.dsp.band import Band
 from paralimr.engines import ON_CPU, Engine, Placement, ReopeningEngine, open_graph
@@ -26,9 +27,9 @@ def open_detector(path: Path = DETECTOR_PATH, placement: Placement = ON_CPU) -> 
 class Detector:
     """Takes a stream's steps in order. A step is a frame, or `zoom` frames."""
 
-    def __init__(self, engine: Engine, zoom: int = 1) -> None:
+    def __init__(self, engine: Engine, zoom: int = 1, strongest_only: bool = False) -> None:
         self.arrays = HOST if engine.device is None else Tensors(engine.device)
-        self._whole, self._zoom = _WholeBand(engine, 1, self.arrays), zoom
+        self._whole, self._zoom = _WholeBand(engine, self.arrays, strongest_only), zoom
         self._zoomed = _Tiles(engine, zoom, self.arrays) if zoom > 1 else None
         self.step = zoom * FRAME
 
@@ -47,8 +48,8 @@ class Detector:
 class _Pass:
     """The network over frames of one length."""
 
-    def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
-        self._viewer, self._length = Viewer(engine, zoom, arrays), zoom * FRAME
+    def __init__(self, engine: Engine, zoom: int, arrays: Arrays, strongest_only: bool) -> None:
+        self._viewer, self._length = Viewer(engine, zoom, arrays, strongest_only), zoom * FRAME
         self._last: list[Detection] = []
 
     def _read(
@@ -81,8 +82,8 @@ class _Pass:
 
 
 class _WholeBand(_Pass):
-    def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
-        super().__init__(engine, zoom, arrays)
+    def __init__(self, engine: Engine, arrays: Arrays, strongest_only: bool) -> None:
+        super().__init__(engine, 1, arrays, strongest_only)
         self._floor = FloorTest()
 
     def _read(
@@ -90,6 +91,7 @@ class _WholeBand(_Pass):
     ) -> list[Detection]:
         boxes = boxes_in(cells[0])
         found = detections_of(boxes, seen, start, len(samples), self._last)
+        found = with_tones_joined(found, seen, len(samples))
         sure = [each for each in found if each.is_sure]
         doubtful = (
             each.energy for each in found if not each.is_sure and _has_neighbours(each, sure)
@@ -105,7 +107,7 @@ class _Tiles(_Pass):
     """The same network, on overlapping tiles of a finer spectrum, for narrow signals alone."""
 
     def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
-        super().__init__(engine, zoom, arrays)
+        super().__init__(engine, zoom, arrays, strongest_only=False)
         self._bins, self._firsts = zoom * BINS, tiles.first_bins(zoom)
 
     def _read(

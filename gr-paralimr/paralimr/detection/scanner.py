@@ -39,9 +39,15 @@ class Scanner:
     """Where its steps fall depends only on the samples, never on how they were cut into calls."""
 
     def __init__(
-        self, engine: Engine, limits: Sequence[Band], sample_rate: float, zoom: int, start: int
+        self,
+        engine: Engine,
+        limits: Sequence[Band],
+        sample_rate: float,
+        zoom: int,
+        start: int,
+        strongest_only: bool = False,
     ) -> None:
-        self._limits, self._detector = limits, Detector(engine, zoom)
+        self._limits, self._detector = limits, Detector(engine, zoom, strongest_only)
         self._step, self._overlap = self._detector.step, overlap_of(self._detector.step)
         self.tracker = Tracker(sample_rate, self._step)
         batch = max(self._detector.arrays.batch_samples, self._step)

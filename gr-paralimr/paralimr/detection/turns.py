@@ -25,7 +25,7 @@ def ratio(power: float, other: float) -> float:
     return max(power, other) / max(min(power, other), 1e-300)
 
 
-def _bins_of(band: Band, size: int) -> slice:
+def bins_of(band: Band, size: int) -> slice:
     low = min(max(0, round((band.low + 0.5) * size)), size - 1)
     return slice(low, max(low + 1, round((band.high + 0.5) * size) + 1))
 
@@ -35,7 +35,7 @@ def when_on(seen: Spectrograms, band: Band, count: int) -> tuple[list[Span], lis
     powers = next((p for p in seen.powers[::-1] if band.width * p.shape[1] >= 3), seen.powers[0])
     rows, size = powers.shape
     count = min(count, rows * size)
-    own = powers[: max(1, round(count / size)), _bins_of(band, size)]
+    own = powers[: max(1, round(count / size)), bins_of(band, size)]
     envelope = np.einsum("tf->t", own)
     eighths = envelope.reshape(8, -1).sum(axis=1).tolist() if len(envelope) == rows else [0, 1]
     bursts = [(0, len(envelope))]
@@ -95,7 +95,7 @@ def turns(
 def _band_during(seen: Spectrograms, band: Band, start: int, stop: int) -> Band:
     """The part of `band` that a burst fills."""
     powers = next((p for p in seen.powers if stop - start >= 3 * p.shape[1]), seen.powers[-1])
-    size, bins = powers.shape[1], _bins_of(band, powers.shape[1])
+    size, bins = powers.shape[1], bins_of(band, powers.shape[1])
     spectrum = powers[
         round(start / size) : max(round(stop / size), round(start / size) + 1), bins
     ].sum(axis=0)

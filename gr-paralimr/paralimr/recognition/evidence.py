@@ -15,7 +15,7 @@ from paralimr.labels import NOISE, UNKNOWN
 from paralimr.measurement.units import Figures
 from paralimr.model_card import ModelCard
 from paralimr.recognition.second_opinion import look_card
-from paralimr.recognition.tuning import Look
+from paralimr.recognition.tuning import Look, is_weak
 from paralimr.windows import as_planes, softmax
 
 REMEMBERED_LOOKS = 16
@@ -83,14 +83,18 @@ class _Pool:
     """The windows of one kind: with a modulation, of a bare carrier, or like noise."""
 
     def __init__(self, class_count: int) -> None:
-        self.count, self._log_sum = 0, np.zeros(class_count)
+        self.count, self._log_sum, self._votes = 0, np.zeros(class_count), 0.0
         self._looks: list[tuple[Band, float | None, float]] = []
         """The band and SNR of each, and how much of the transmission it stands for."""
 
     def add(self, probabilities: np.ndarray, look: Look, window_weight: float) -> None:
         if len(probabilities):
             self.count += len(probabilities)
-            self._log_sum += np.log(probabilities + thresholds.PROBABILITY_FLOOR).sum(axis=0)
+            # A long look has no more windows than a usual one, but its second opinion is better.
+            vote = max(1.0, look.cycles / thresholds.LOOK_CYCLES) if is_weak(look.snr_db) else 1.0
+            self._votes += vote * len(probabilities)
+            logs = np.log(probabilities + thresholds.PROBABILITY_FLOOR)
+            self._log_sum += vote * logs.sum(axis=0)
             self._looks = [
                 *self._looks,
                 (look.band, look.snr_db, window_weight * len(probabilities)),
@@ -100,7 +104,7 @@ class _Pool:
     def finding(self, classes: tuple[str, ...]) -> Finding:
         if not self.count:
             return Finding()
-        logs = self._log_sum / self.count * self.count ** look_card()[1].pooling
+        logs = self._log_sum / self._votes * self.count ** look_card()[1].pooling
         belief = np.exp(logs - logs.max())
         edges = (weighted_median((band[n], w) for band, _, w in self._looks) for n in (0, 1))
         snrs = [(snr, weight) for _, snr, weight in self._looks if snr is not None]

@@ -105,11 +105,12 @@ def _across_the_edge(channel: Channel, box: Band, room: Band) -> Band:
     if not (is_near and box.width < 0.5 and room.low < edge < room.high and len(channel.samples)):
         return box
     spectrum = Spectrum(channel.samples / (np.abs(channel.samples).max() + 1e-30))
-    own, beyond = (
+    outside, inside = edge + edge * box.width / 2, box.centre - 3 * edge * box.width / 2
+    own, beyond, noise = (
         power_of(spectrum.view(channel.inside(band)).samples).mean()
-        for band in (box, Band.around(edge + edge * box.width / 2, box.width / 2))
+        for band in (box, *(Band.around(centre, box.width / 2) for centre in (outside, inside)))
     )
-    is_across = beyond > thresholds.WRAPPED_POWER_SHARE * own
+    is_across = beyond - noise > thresholds.WRAPPED_POWER_SHARE * own
     return Band.around(edge, 2 * abs(edge - box.centre) + box.width) if is_across else box
 
 

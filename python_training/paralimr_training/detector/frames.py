@@ -8,16 +8,15 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.atomic import replacing
-from paralimr.cores import in_parallel
 from paralimr.detection import tiles
 from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
 from paralimr.dsp.band import Band, wrapped
 from paralimr_training.detector.targets import HIDDEN_DEFLECTION, PLAIN_DEFLECTION
-from paralimr_training.progress import counted
 from paralimr_training.synthesis.bands.close_ups import make_close_up
 from paralimr_training.synthesis.bands.scenes import BandScene, make_band
 from paralimr_training.synthesis.bands.stations import Box
+from paralimr_training.synthesis.shard_files import shard_files
 
 SHARD_FRAMES = 500
 OPTIONAL_DEFLECTION = (HIDDEN_DEFLECTION + PLAIN_DEFLECTION) / 2
@@ -89,11 +88,7 @@ def _write_shard(path: Path, kind: str, seed: int, number: int, frame_count: int
 
 def frames_of(folder: Path, kind: str, seed: int, frame_count: int) -> Iterator[Frame]:
     """Of one kind of `SCENES`. Those that the folder lacks are made first."""
-    size = min(SHARD_FRAMES, frame_count)
-    paths = [folder / f"{kind}-{seed}-{size}-{n}.npz" for n in range(-(-frame_count // size))]
-    tasks = [(path, kind, seed, n, size) for n, path in enumerate(paths) if not path.exists()]
-    if tasks:
-        list(counted(in_parallel(_write_shard, tasks), f"making {kind}", len(tasks), lambda _: 1))
+    paths = shard_files(_write_shard, folder, ".npz", kind, seed, frame_count, SHARD_FRAMES)
     for features, boxes in (Shard(**np.load(path)) for path in paths):
         ends = np.searchsorted(boxes[:, 0], range(1, len(features)))
         # Copies, so that keeping a few frames does not keep their whole shard.

@@ -29,8 +29,8 @@ SMOOTHING = 0.01
 def train_look_network(folder: Path, per_class: int, epochs: int, seed: int, model: Model) -> Path:
     """Return the ONNX file that it leaves in `folder`, beside a JSON file of the same name."""
     folder.mkdir(parents=True, exist_ok=True)
-    features = torch.from_numpy(examples(folder, 2 * seed, per_class)).flatten(0, 1).float()
-    labels = torch.arange(len(features)) % len(CLASSES)
+    features, labels = map(torch.from_numpy, examples(folder, 2 * seed, per_class))
+    features = features.float()
     torch.manual_seed(seed)
     network = LookNetwork(features, len(CLASSES))
     optimizer = Muon(network.parameters(), WEIGHT_DECAY)

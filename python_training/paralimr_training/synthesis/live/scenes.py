@@ -19,7 +19,8 @@ from paralimr_training.synthesis.live import (
 from paralimr_training.synthesis.live.emission import Emission, log_uniform, pick, wander
 from paralimr_training.synthesis.live.strangers import stranger
 
-TRANSMITTERS: dict[str, Callable[[np.random.Generator, int], Emission]] = {
+Transmitters = dict[str, Callable[[np.random.Generator, int], Emission]]
+TRANSMITTERS: Transmitters = {
     "CW": digital.carrier,
     "OOK": digital.ook,
     "4ASK": digital.ask4,
@@ -62,7 +63,13 @@ class Scene(NamedTuple):
     telling: np.ndarray | None = None
 
 
-def make_scene(rng: np.random.Generator, name: str, snr_db: float, cycles: int = 0) -> Scene:
+def make_scene(
+    rng: np.random.Generator,
+    name: str,
+    snr_db: float,
+    cycles: int = 0,
+    transmitters: Transmitters = TRANSMITTERS,
+) -> Scene:
     """Without `cycles`, it is long enough for a few windows."""
     if name == NOISE and rng.random() < 0.6:
         return _empty_channel(rng, cycles)
@@ -77,7 +84,7 @@ def make_scene(rng: np.random.Generator, name: str, snr_db: float, cycles: int =
         width = rng.uniform(0.6, 1)
     if name == "CW" and rng.random() < 0.25:
         width = log_uniform(rng, 0.004, 0.03)
-    emission = TRANSMITTERS.get(name, analogue.noise_like)(rng, cycles)
+    emission = transmitters.get(name, analogue.noise_like)(rng, cycles)
     return received(rng, emission, width, snr_db)
 
 

@@ -9,6 +9,8 @@ from paralimr_training.synthesis.live.emission import Emission, log_uniform, pic
 
 WIDE_INDEX = 2.5
 """Beyond it, smoothing saves little bandwidth, so few transmitters bother."""
+NARROW_INDICES = 0.15, 0.43
+"""Of 2FSK below minimum shift, as Bluetooth's is."""
 
 
 def _shift_keyed(
@@ -43,7 +45,15 @@ def _shift_keyed(
 
 
 def fsk2(rng: np.random.Generator, cycles: int) -> Emission:
-    low, high = pick(rng, ((0.15, 0.43), (0.58, 1.2), (1, 1), (1.2, 5), (5, 24)), (2, 4, 1, 4, 1.5))
+    indices = NARROW_INDICES, (0.58, 1.2), (1, 1), (1.2, 5), (5, 24)
+    return _two_tones(rng, cycles, *pick(rng, indices, (2, 4, 1, 4, 1.5)))
+
+
+def narrow_fsk2(rng: np.random.Generator, cycles: int) -> Emission:
+    return _two_tones(rng, cycles, *NARROW_INDICES)
+
+
+def _two_tones(rng: np.random.Generator, cycles: int, low: float, high: float) -> Emission:
     return _shift_keyed(rng, cycles, 2, log_uniform(rng, low, high), 0.55)
 
 
@@ -51,9 +61,13 @@ def gmsk(rng: np.random.Generator, cycles: int) -> Emission:
     return _shift_keyed(rng, cycles, 2, pick(rng, (0.5, rng.uniform(0.45, 0.55)), (3, 2)), 0.75)
 
 
+def narrow_fsk4(rng: np.random.Generator, cycles: int) -> Emission:
+    return _shift_keyed(rng, cycles, 4, rng.uniform(0.12, 0.36), 0.85)
+
+
 def fsk4(rng: np.random.Generator, cycles: int) -> Emission:
     if rng.random() < 0.4:
-        return _shift_keyed(rng, cycles, 4, rng.uniform(0.12, 0.36), 0.85)
+        return narrow_fsk4(rng, cycles)
     index = pick(rng, (0.5, 1, log_uniform(rng, 0.36, 4)), (1, 1, 3))
     return _shift_keyed(rng, cycles, 4, index, 0.5)
 
