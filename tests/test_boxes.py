@@ -85,12 +85,20 @@ def _keyed(frequency, seed, chip=12):
     [
         (fsk(2800, 12, 4.8), [0.48]),
         (_keyed(-0.2, 1) + _keyed(0.2, 2), [0.08, 0.08]),
-        (fsk(12, 3000, 1200, seed=3) * 4, [0.08, 0.08]),
+        (fsk(66, 500, 200, seed=3), [0.08, 0.08]),
+        (30 * np.exp(1j * np.angle(bpsk(3300, 10, -0.2) + bpsk(3300, 10, 0.2, 1))), [0.08, 0.08]),
     ],
-    ids=["FSK", "two keyed carriers", "a hopper"],
+    ids=["FSK", "two keyed carriers", "a hopper", "two stations through a limiter"],
 )
 def test_tones_that_take_turns_are_one_signal(sent, widths):
     samples = in_noise(sent, level=1.3)
     (seen,) = Analyser().analyse(samples[None, :FRAME]).spectrograms()
     found = with_tones_joined(found_in(samples, (0.9, -0.2, 0.08), (0.8, 0.2, 0.08)), seen, FRAME)
     assert [each.band.width for each in found] == pytest.approx(widths)
+
+
+def test_unless_that_would_hide_a_station_between_them():
+    samples = in_noise(fsk(2800, 12, 4.8) + 2 * bpsk(840, 40), level=1.3)
+    (seen,) = Analyser().analyse(samples[None, :FRAME]).spectrograms()
+    found = found_in(samples, (0.9, -0.2, 0.08), (0.8, 0.2, 0.08), (0.99, 0, 0.03))
+    assert with_tones_joined(found, seen, FRAME) == found

@@ -193,9 +193,10 @@ def test_a_steady_signal_is_looked_at_less_but_a_change_of_symbols_soon_shows():
     assert 0 <= verdicts[1].sample_start - 20 * FRAME <= 0.035 * 2.4e6
 
 
-@pytest.mark.parametrize(("level", "passed"), [(0, 5), (1, 15)])
-def test_the_classifiers_detector_rests_for_longer_only_beside_a_signal(level, passed):
-    frames = in_noise(level * bpsk(17 * FRAME // 32, 32, 0.2) + 5, level=1).reshape(-1, 1, FRAME)
+@pytest.mark.parametrize(("level", "rival", "passed"), [(0, 0, 5), (0.4, 0, 15), (0.4, 0.3, 5)])
+def test_the_detector_rests_for_longer_beside_a_signal_that_has_no_rival(level, rival, passed):
+    frames = np.tile(in_noise(level * bpsk(256, 128, 0.2) + 1, level=1), (17, 1, 1))
+    frames[1:] += rival * noise(FRAME, 1)
     test = ChangeTest(strongest_only=True)
     summaries = [[each[0] for each in test.summaries(frame)] for frame in frames]
     answers = [test.is_unchanged(summary.copy) for summary in summaries]

@@ -45,12 +45,18 @@ crosses it, so it keeps a track going but starts none."""
 LIKE_TONES_RATIO, TONE_DEVIATIONS, TONES_PROBABILITY = 3.0, 6.5, 0.97
 """Boxes this near in width and power are tones of one signal if each falls as the other rises, by
 this many deviations of chance. The one box round them is then this likely."""
+MAX_TONE_CONTRAST = 12.0
+"""Times the floor. The network knows stronger tones by itself, and an overdriven receiver makes
+stronger stations fall and rise against each other."""
+MAX_TONE_MEMORY = 0.4
+"""The correlation of a tone's power from one row of 64 samples to the next. Stations that take
+turns, and hoppers, dwell for longer."""
 MAX_PASSED_FRAMES, UNTESTED_FRAMES = 5, 8
 """At most this many frames in a row are passed over as unchanged, so a signal too faint for that
 test is found no later. After three changes in a row the test rests for the second."""
-PLAIN_SIGNAL_RATIO, PASSED_BESIDE_SIGNAL = 10.0, 15
-"""While a bin away from DC is this many times the median, one who follows only the strongest
-passes over this many: what is too faint for the test could hardly take its place."""
+PLAIN_SIGNAL_RATIO, PASSED_BESIDE_SIGNAL, RIVAL_POWER_SHARE = 10.0, 15, 0.25
+"""Bins away from DC that are this many times the median hold a signal. One who follows only the
+strongest then passes over this many frames, unless the band gains this share of its power."""
 CHANGED_BIN_RATIO, CHANGED_POOL_RATIO, CHANGED_PEAK_RATIO = 2.2, 1.8, 1.4
 """Power ratios that noise passes in about one frame of twenty: in one bin of a whole frame, in
 sixteen bins of an eighth, and in the loudest 64 samples."""
@@ -191,9 +197,9 @@ LINE_WIDTH, LINE_CHANNEL_WIDTH = 0.002, 0.06
 detector, so its channel is as wide as the second."""
 STEADY_BAND_TOLERANCE, UNMEASURED_LOOKS = 0.1, 3
 """Once two looks in a row agree on a band to within this share, this many take it as it is."""
-STEADY_REST_SECONDS = 0.035, 0.14
-"""While the spectrum stays the same, such a look stands for as long again as it took, within these
-limits. A change that shows only in the symbols, as from QPSK to 8PSK, is tagged that much later."""
+STEADY_REST_SECONDS = 0.035
+"""Such a look also stands for this long, while the spectrum stays the same. A change that shows
+only in the symbols, as from QPSK to 8PSK, is tagged up to this much later."""
 
 # Fine tuning
 

@@ -18,7 +18,7 @@ class ChangeTest:
     """Takes a stream's frames in order, and sets each against the last that was not passed over."""
 
     def __init__(self, zoom: int = 1, arrays: Arrays = HOST, strongest_only: bool = False) -> None:
-        self._strongest_only, self._may_pass = strongest_only, 0
+        self._strongest_only = strongest_only
         self._arrays, self._periodograms = arrays, Periodograms(zoom * SIZES[1], arrays)
         self._scratch = arrays.empty((1, zoom * FRAME), arrays.xp.complex64)
         self._spectrum: np.ndarray | None = None
@@ -44,7 +44,7 @@ class ChangeTest:
             return False
         parts, peak = summary()
         spectrum, peak_power, old = np.einsum("pf->f", parts) / PARTS, float(peak), self._spectrum
-        if old is not None and self._passed < self._may_pass:
+        if old is not None and self._may_pass(spectrum, old):
             is_same = peak_power < thresholds.CHANGED_PEAK_RATIO * self._peak_power
             if (
                 is_same
@@ -54,20 +54,25 @@ class ChangeTest:
                 self._passed, self._changes = self._passed + 1, 0
                 return True
         self._spectrum = spectrum if _is_steady(parts / spectrum) else None
-        is_taken = self._strongest_only and _holds_a_signal(spectrum)
-        self._may_pass = (
-            thresholds.PASSED_BESIDE_SIGNAL if is_taken else thresholds.MAX_PASSED_FRAMES
-        )
         self._peak_power, self._passed, self._changes = peak_power, 0, self._changes + 1
         if self._changes > 2:  # in a band that keeps changing, even this test is wasted
             self._frames_to_ignore, self._changes = thresholds.UNTESTED_FRAMES, 0
         return False
 
+    def _may_pass(self, spectrum: np.ndarray, old: np.ndarray) -> bool:
+        """What is too faint for the test is left to the detector, every few frames."""
+        if self._passed < thresholds.MAX_PASSED_FRAMES:
+            return True
+        if not self._strongest_only or self._passed >= thresholds.PASSED_BESIDE_SIGNAL:
+            return False
+        return abs(spectrum.sum() - old.sum()) < thresholds.RIVAL_POWER_SHARE * _signal_power(old)
 
-def _holds_a_signal(spectrum: np.ndarray) -> bool:
+
+def _signal_power(spectrum: np.ndarray) -> float:
     middle = len(spectrum) // 2
-    beside_dc = max(spectrum[: middle - DC_BINS].max(), spectrum[middle + DC_BINS + 1 :].max())
-    return bool(beside_dc > thresholds.PLAIN_SIGNAL_RATIO * np.partition(spectrum, middle)[middle])
+    is_signal = spectrum > thresholds.PLAIN_SIGNAL_RATIO * np.partition(spectrum, middle)[middle]
+    is_signal[middle - DC_BINS : middle + DC_BINS + 1] = False
+    return float(spectrum[is_signal].sum())
 
 
 def _is_steady(ratios: np.ndarray) -> bool:

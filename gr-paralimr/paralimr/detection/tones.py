@@ -14,48 +14,55 @@ _ROW = SIZES[-1]
 
 
 def with_tones_joined(found: list[Detection], seen: Spectrograms, count: int) -> list[Detection]:
-    """One detection takes the place of a signal's tones, and of whatever lies between them."""
-    for band in _bands_round_tones(found, seen):
-        box = np.array([box_of(thresholds.TONES_PROBABILITY, band)])
-        whole = detections_of(box, seen, found[0].frame_start, count, [])
-        found = whole + [each for each in found if not band.low < each.band.centre < band.high]
+    """One detection takes the place of a signal's tones, and of the scraps between them."""
+    for tones in _sets_of_tones(found, seen):
+        band = Band(min(each.band.low for each in tones), max(each.band.high for each in tones))
+        inside = [each for each in found if band.low < each.band.centre < band.high]
+        if not any(_is_another_station(each, tones) for each in inside):
+            box = np.array([box_of(thresholds.TONES_PROBABILITY, band)])
+            whole = detections_of(box, seen, tones[0].frame_start, count, [])
+            found = whole + [each for each in found if each not in inside]
     return found
 
 
-def _bands_round_tones(found: list[Detection], seen: Spectrograms) -> Iterator[Band]:
-    tones = [each for each in found if _may_be_a_tone(each)]
-    if len(tones) < 2:
+def _is_another_station(detection: Detection, tones: list[Detection]) -> bool:
+    is_loud = thresholds.LIKE_TONES_RATIO * detection.power > tones[0].power
+    is_apart = not any(tone.band.overlaps(detection.band) for tone in tones)
+    return is_loud and is_apart and detection.is_sure
+
+
+def _sets_of_tones(found: list[Detection], seen: Spectrograms) -> Iterator[list[Detection]]:
+    faint = [each for each in found if _is_wide_and_faint(each, seen)]
+    if len(faint) < 2:
         return
+    envelopes = np.array([seen.powers[-1][:, bins_of(d.band, _ROW)].sum(axis=1) for d in faint])
+    changes = np.diff(envelopes).astype(np.float64)  # a burst's own edges hardly count in these
+    changes /= np.linalg.norm(changes, axis=1, keepdims=True) + 1e-300
     starts, stops, widths, powers = np.array(
-        [(d.start, d.stop, d.band.width, d.power) for d in tones]
+        [(d.start, d.stop, d.band.width, d.power) for d in faint]
     ).T
     rows = (np.minimum.outer(stops, stops) - np.maximum.outer(starts, starts)).clip(0) / _ROW
-    ratio = thresholds.LIKE_TONES_RATIO
-    may_be = np.less.outer(widths, ratio * widths) & np.less.outer(powers, ratio * powers)
-    may_be &= may_be.T & (rows > thresholds.TONE_DEVIATIONS**2)
-    np.fill_diagonal(may_be, False)
-    if not may_be.any():
-        return
-    deviations = _in_step(seen.powers[-1], [d.band for d in tones]) * rows**0.5
-    take_turns = may_be & (deviations < -thresholds.TONE_DEVIATIONS)
+    take_turns = changes @ changes.T * rows**0.5 < -thresholds.TONE_DEVIATIONS
+    for values in (widths, powers):
+        is_near = np.less.outer(values, thresholds.LIKE_TONES_RATIO * values)
+        take_turns &= is_near & is_near.T
     while take_turns.any():
         first = take_turns.sum(axis=0).argmax()
         own = [first, *np.flatnonzero(take_turns[first])]
         take_turns[own] = take_turns[:, own] = False
-        yield Band(min(tones[n].band.low for n in own), max(tones[n].band.high for n in own))
+        if all(_is_keyed_fast(faint[n], envelopes[n]) for n in own):
+            yield [faint[n] for n in own]
 
 
-def _may_be_a_tone(detection: Detection) -> bool:
-    """The network itself sees narrower tones, which are keyed more slowly. Gaps mean a hopper."""
-    is_steady = detection.on_samples > thresholds.KEYED_DUTY * (detection.stop - detection.start)
-    return is_steady and detection.band.width * _ROW > 1
+def _is_wide_and_faint(detection: Detection, seen: Spectrograms) -> bool:
+    """The network itself sees narrower tones, which are keyed more slowly."""
+    noise = seen.floor * seen.scale * detection.band.width
+    return (
+        detection.band.width * _ROW > 1 and detection.power < thresholds.MAX_TONE_CONTRAST * noise
+    )
 
 
-def _in_step(powers: np.ndarray, bands: list[Band]) -> np.ndarray:
-    """The correlation of each pair's changes of power. A burst's own edges hardly count in it."""
-    masks = np.zeros((len(bands), _ROW), np.float32)
-    for mask, band in zip(masks, bands, strict=True):
-        mask[bins_of(band, _ROW)] = 1
-    changes = np.diff(masks @ powers.T).astype(np.float64)
-    changes /= np.linalg.norm(changes, axis=1, keepdims=True) + 1e-300
-    return changes @ changes.T
+def _is_keyed_fast(tone: Detection, envelope: np.ndarray) -> bool:
+    own = envelope[(tone.start - tone.frame_start) // _ROW : (tone.stop - tone.frame_start) // _ROW]
+    own = own - own.mean(dtype=np.float64)
+    return bool(own[1:] @ own[:-1] < thresholds.MAX_TONE_MEMORY * (own @ own))

@@ -23,10 +23,11 @@ _FIGURES = {
     "frequency": "coalesce(frequency, frequency_offset)",
     "bandwidth": "bandwidth",
     "confidence": "confidence",
-    "symbol_rate": "symbol_rate",
+    "symbol_rate": "iif(symbol_rate > 0, symbol_rate, NULL)",
     "deviation": "deviation",
     "snr_db": "snr_db",
 }
+_HAS_A_PLACE = f"bandwidth > 0 AND abs({_FIGURES['frequency']}) + bandwidth < 1e15"
 _SEPARATOR = "\x1f"
 _SORT = f"printf('{_SEPARATOR.join(['%s'] * 4)}', label, family, protocol, frequency IS NULL)"
 
@@ -88,7 +89,7 @@ def _transmissions(
     log: sqlite3.Connection, choice: Choice
 ) -> tuple[np.ndarray, np.ndarray, list[Sort]]:
     # The plus keeps SQLite from the index, which is slower for all but a sliver of the log.
-    where, values = "time + duration >= ? AND +time <= ? AND bandwidth > 0", list[Any](choice[:2])
+    where, values = f"time + duration >= ? AND +time <= ? AND {_HAS_A_PLACE}", list[Any](choice[:2])
     if choice.band:
         column = "frequency_offset" if choice.band.is_signed else _FIGURES["frequency"]
         where += f" AND {column} BETWEEN ? AND ?"

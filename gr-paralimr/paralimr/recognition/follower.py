@@ -82,8 +82,7 @@ class Follower:
         is_whole_band = limits.width >= 1  # or else the strongest signal may lie outside
         self._scanner = Scanner(detector, [limits], sample_rate, zoom, start, is_whole_band)
         self._window, self._occupancy, self._keeps_all = window, occupancy, keeps_all
-        rate = sample_rate or thresholds.ASSUMED_RATE
-        self._least_rest, self._most_rest = (s * rate for s in thresholds.STEADY_REST_SECONDS)
+        self._rest = thresholds.STEADY_REST_SECONDS * (sample_rate or thresholds.ASSUMED_RATE)
         self._is_one_sided = limits.low == 0
         self._first = self._origin = start
         self.settled = start
@@ -270,8 +269,7 @@ class Follower:
             is_steady = look and before and look.band.resembles(before.band, tolerance)
             self._trusted_looks = thresholds.UNMEASURED_LOOKS if is_steady else 0
         may_rest = (like or self._trusted_looks) and look and not is_weak(look.snr_db)
-        rest = min(max(self._least_rest, run.stop - run.start), self._most_rest)
-        self._rests_until = run.stop + rest if may_rest and not self._keeps_all else 0
+        self._rests_until = run.stop + self._rest if may_rest and not self._keeps_all else 0
         return look
 
     def _add(self, piece: Piece) -> Iterable[Piece]:
