@@ -21,6 +21,9 @@ MAX_TRIAL_SAMPLES = 7 << 19
 MAX_READY_SAMPLES = 1 << 20
 SECONDS_BETWEEN_WARNINGS = 30
 WAIT_SECONDS = 0.002
+TRICKLE_SAMPLES, POLLING_SECONDS = 1 << 14, 0.02
+"""A smaller delivery is left to grow for one wait, as a call costs more than its samples. For so
+long after the last, the input is polled: before it sleeps, GNU Radio calls `forecast` 17 times."""
 
 
 class Feeder(gr.basic_block):
@@ -53,6 +56,7 @@ class Feeder(gr.basic_block):
         self.skipped_samples = self._skipped_when_warned = 0
         self._warned_at, self._pace = -float("inf"), Pace(self._end.inlet)
         self._received = self._settled = self._flushed_at = 0
+        self._polls_until = 0.0
 
     def _hold(self, part: Part) -> None:
         """Called with the input, as it goes to the worker."""
@@ -100,13 +104,13 @@ class Feeder(gr.basic_block):
         return True
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        has_work = self.worker.busy or self._ready() > 0
+        has_work = time.monotonic() < self._polls_until or self.worker.busy or self._ready() > 0
         unfinished = self._flushed_at < self._received
         return [0 if has_work or (unfinished and self._end.is_near()) else 1]
 
     def general_work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         try:
-            idle = not self._take(input_items[0]) and not self._ready()
+            idle = self._take(input_items[0]) < TRICKLE_SAMPLES and not self._ready()
             outcomes, self._settled = self.worker.collect(WAIT_SECONDS if idle else 0)
             for outcome in outcomes:
                 self._announce(outcome)
@@ -135,6 +139,7 @@ class Feeder(gr.basic_block):
             self._hold(part)
             self.worker.submit(part.samples)
         self._received += len(offered)
+        self._polls_until = time.monotonic() + POLLING_SECONDS
         self.consume(0, len(offered))
         return len(offered)
 

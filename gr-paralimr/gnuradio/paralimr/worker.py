@@ -127,11 +127,14 @@ class Worker:
             except Exception as error:  # the stream must go on, whatever failed
                 verdicts = self._give_up(end, error)
             with self._changed:
+                is_gathering = 0 < size < GATHER_SAMPLES and self._settled == self.listener.settled
                 self._verdicts += verdicts
                 self._settled = self.listener.settled
                 self.queued_samples -= size
-                self._working, self._has_news = False, True
-                self._changed.notify_all()
+                self._working = False
+                if verdicts or not is_gathering:
+                    self._has_news = True
+                    self._changed.notify_all()
 
     def _next_job(self) -> Job | None:
         with self._changed:

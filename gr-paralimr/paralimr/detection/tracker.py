@@ -34,7 +34,9 @@ class Tracker:
 
     def update(self, detections: list[Detection]) -> list[tuple[Track, Detection]]:
         """With one frame's detections. Return those that are now a part of a track."""
-        heard, unmatched = matches(detections, self.tracks, self.patience)
+        heard, unmatched = self._as_before(detections) or matches(
+            detections, self.tracks, self.patience
+        )
         for track, detection in heard.items():
             track.add(detection)
             track.follow(detection)
@@ -55,6 +57,16 @@ class Tracker:
             self.dropped += excess
             self.close(sorted(self.tracks, key=lambda track: track.power)[:excess])
         return [*heard.items(), *fragments]
+
+    def _as_before(
+        self, detections: list[Detection]
+    ) -> tuple[dict[Track, Detection], list[Detection]] | None:
+        """The matches, if each detection only repeats the one that a track last followed."""
+        if not all(each.is_repeat for each in detections):
+            return None
+        owners = {(track.latest_band, track.stop): track for track in self.tracks}
+        heard = {owners[key]: d for d in detections if (key := (d.band, d.start)) in owners}
+        return (heard, []) if len(heard) == len(detections) else None
 
     def silent(self, now: int) -> list[Track]:
         """Those that have been so for too long to go on."""
