@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -260,5 +262,6 @@ def test_blas_has_one_thread_while_it_works_and_gets_its_own_back():
     inside = []
     with threadpool_limits(2, "blas"):
         surveyor = Surveyor(device="cpu", on_burst=lambda _: inside.append(counts()))
-        surveyor.push(BAND)
+        with ThreadPoolExecutor(1) as worker:  # as in a block
+            worker.submit(surveyor.push, BAND).result()
         assert (inside[0], counts()) == ({1}, {2})

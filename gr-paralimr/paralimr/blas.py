@@ -5,10 +5,20 @@ processor time again as all the real work.
 """
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
+
+
+@contextmanager
+def _in_control() -> Iterator[None]:
+    """threadpoolctl heeds only the thread that first set a limit, and a block works on another."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    yield
+    OpenBLASController.clear_controlling_thread()
 
 
 class OneBlasThread:
@@ -25,11 +35,13 @@ class OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not OneBlasThread._inside:
-                OneBlasThread._limit = self._libraries.limit(limits=1)
+                with _in_control():
+                    OneBlasThread._limit = self._libraries.limit(limits=1)
             OneBlasThread._inside += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             OneBlasThread._inside -= 1
             if not OneBlasThread._inside:
-                OneBlasThread._limit.restore_original_limits()
+                with _in_control():
+                    OneBlasThread._limit.restore_original_limits()
