@@ -1,4 +1,4 @@
-"""MS/s through one flowgraph, with tuning off: our block beside the alternatives.
+"""MS/s through one flowgraph, every window classified: our block beside the alternatives.
 
 python benchmarks/throughput.py [--models rml2016,live]
 
@@ -22,7 +22,6 @@ from gnuradio import blocks, gr, paralimr
 import baselines
 from paralimr import load_model
 from paralimr.engines import ReopeningEngine, open_engine
-from paralimr.recognition import raw_path
 from paralimr.windows import as_planes
 from paralimr_training.export.graph import onnx_graph
 from paralimr_training.synthesis.presets import PRESETS
@@ -44,16 +43,6 @@ def best_baseline(make_logits, window, samples, call_sizes):
     return makers[best], f"{best[0]} threads, calls of {best[1]}"
 
 
-def turn(make_block, samples):
-    return rate(make_block(), samples, 0.4)
-
-
-def turn_sparing_nothing(make_block, samples):
-    """As when no label is ever sure enough to settle a vote early."""
-    with mock.patch.object(raw_path, "FIRST_VOTERS", np.array([True])):
-        return turn(make_block, samples)
-
-
 def compare(name):
     model, preset = load_model(name), PRESETS[name]
     # One class at a time at a high SNR, so that labels change as seldom as on the air.
@@ -70,27 +59,21 @@ def compare(name):
         paper = partial(baselines.torchscript, baselines.float_classifier("paper"))
         rivals["B, the paper's encoder"] = (paper, CALL_SAMPLES[1:4])
     ours = partial(paralimr.classifier, name, tune=False, device="cpu")
-    timers = {
-        "ours": partial(turn, ours),
-        "ours, sparing no window": partial(turn_sparing_nothing, ours),
-        "ours, emit=every": partial(turn, partial(ours, emit="every")),
-    }
+    makers = {"ours": ours, "ours, emit=every": partial(ours, emit="every")}
     for title, (make_logits, sizes) in rivals.items():
         make, settings = best_baseline(make_logits, window, samples, sizes)
-        timers[f"{title} ({settings})"] = partial(turn, make)
+        makers[f"{title} ({settings})"] = make
     kept = ours()  # so that each round need not compile the graph again
-    rates = np.array([[timer(samples) for timer in timers.values()] for _ in range(ROUNDS)])
+    rates = np.array([[rate(m(), samples, 0.4) for m in makers.values()] for _ in range(ROUNDS)])
     print(kept.model_path().stem, model.card.precision, sep=", ")
-    for title, own in zip(timers, rates.T, strict=True):
+    for title, own in zip(makers, rates.T, strict=True):
         print(f"  {title}: {np.median(own):.1f}; ours is {np.median(rates[:, 0] / own):.1f}×")
 
     engine, windows = open_engine(model, "cpu"), as_planes(np.tile(np.concatenate(parts), (8, 1)))
     alone = 8 * len(samples) / min(timeit.repeat(lambda: engine.logits(windows), number=1)) / 1e6
 
-    sure = 99 * np.eye(len(model.card.classes), dtype=np.float32)[0]
-
     def no_inference(_engine, windows):
-        return np.tile(sure, (len(windows), 1))
+        return np.zeros((len(windows), len(model.card.classes)), np.float32)
 
     with mock.patch.object(ReopeningEngine, "logits", no_inference):
         plumbing = median_rate(ours, samples)

@@ -1,5 +1,4 @@
 import itertools
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -47,7 +46,7 @@ def test_smoothing_tags_only_changes_and_puts_them_where_they_are():
 
 
 @given(st.lists(st.tuples(st.integers(0, 119), st.integers(1, 30)), min_size=1, max_size=20))
-def test_changes_are_what_classifying_every_window_would_give(runs):
+def test_changes_are_those_of_the_mean_over_fifteen_windows(runs):
     windows = STREAM.reshape(-1, 128)
     stream = np.concatenate([windows[first : first + count] for first, count in runs])
     recognizer = CASES["change"][0]
@@ -63,13 +62,6 @@ def test_changes_are_what_classifying_every_window_would_give(runs):
         )
         for n in rows
     ]
-
-
-def test_windows_that_cannot_alter_a_tag_are_not_classified():
-    recognizer = CASES["change"][0]
-    with mock.patch.object(recognizer.engine, "logits", wraps=recognizer.engine.logits) as logits:
-        verdicts_of(recognizer, np.tile(STREAM[: 40 * 128], 25))
-    assert 600 <= sum(len(call.args[0]) for call in logits.call_args_list) < 620
 
 
 @pytest.mark.parametrize("case", CASES)
