@@ -45,11 +45,12 @@ def small_file_seconds(samples):
 
 def yardsticks(samples):
     """The processor time of a flowgraph with the block, in plain spectrograms."""
-    graph = gr.top_block()
+    # A block that nobody refers to would compile its networks anew for each run.
+    graph, classifier = gr.top_block(), paralimr.classifier(device="cpu")
     with tempfile.NamedTemporaryFile() as file:
         samples.tofile(file.name)
         source = blocks.file_source(gr.sizeof_gr_complex, file.name)
-    graph.connect(source, paralimr.classifier(device="cpu"), blocks.null_sink(8))
+    graph.connect(source, classifier, blocks.null_sink(8))
 
     def run(_):
         source.seek(0, 0)
