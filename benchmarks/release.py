@@ -21,7 +21,7 @@ from gnuradio import paralimr
 
 import radio
 
-HERE, ROUNDS = Path(__file__).resolve().parent, 5
+HERE, ROUNDS = Path(__file__).resolve().parent, 11
 COMMAND = """
 if __name__ == "__main__":
     from torch import jit

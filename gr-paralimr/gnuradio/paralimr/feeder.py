@@ -20,7 +20,8 @@ MAX_TRIAL_SAMPLES = 7 << 19
 """The queue grows to this while it is being seen whether anything paces the source."""
 MAX_READY_SAMPLES = 1 << 20
 SECONDS_BETWEEN_WARNINGS = 30
-WAIT_SECONDS = 0.002
+WAIT_SECONDS, FULL_WAIT_SECONDS = 0.002, 0.01
+"""For news from the worker. While there is no room for input, more of it is no reason to wake."""
 TRICKLE_SAMPLES, POLLING_SECONDS = 1 << 14, 0.02
 """A smaller delivery is left to grow for one wait, as a call costs more than its samples. For so
 long after the last, the input is polled: before it sleeps, GNU Radio calls `forecast` 17 times."""
@@ -110,8 +111,10 @@ class Feeder(gr.basic_block):
 
     def general_work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         try:
-            idle = self._take(input_items[0]) < TRICKLE_SAMPLES and not self._ready()
-            outcomes, self._settled = self.worker.collect(WAIT_SECONDS if idle else 0)
+            taken = self._take(input_items[0])
+            idle = taken < TRICKLE_SAMPLES and not self._ready()
+            wait = FULL_WAIT_SECONDS if len(input_items[0]) > taken else WAIT_SECONDS
+            outcomes, self._settled = self.worker.collect(wait if idle else 0)
             for outcome in outcomes:
                 self._announce(outcome)
                 if isinstance(outcome, Gap):

@@ -64,7 +64,9 @@ def _cells(heard: Heard) -> np.ndarray:
     widths = np.round(WIDTH_STEPS * np.log2(reaches))
     places = np.round(PLACE_STEPS * rows["frequency"] / 2 ** (widths / WIDTH_STEPS))
     rates = np.nan_to_num(np.round(RATE_STEPS * np.log(rows["symbol_rate"])), nan=-500, posinf=-500)
-    keys = [(key - key.min()).astype(int) for key in (heard.sort_numbers, widths, rates, places)]
+    keys = [
+        (key - key.min()).astype(np.int32) for key in (heard.sort_numbers, widths, rates, places)
+    ]
     cells = np.ravel_multi_index(keys, [key.max() + 1 for key in keys])
     return np.unique(cells, return_inverse=True)[1]
 
