@@ -10,6 +10,7 @@ from gnuradio.paralimr import pace
 
 from flowgraphs import Bench, tag
 from paralimr.engines import ReopeningEngine
+from paralimr.recognition.follower import Follower
 from support import replica_stream, two_bursts
 
 CAPACITY = 1e6
@@ -22,7 +23,12 @@ def slow_engine(monkeypatch):
         time.sleep(windows[:, 0].size / CAPACITY)
         return real(engine, windows)
 
+    def push(follower, samples, real=Follower.push):
+        time.sleep(len(samples) / CAPACITY)  # it gives the engine little of a steady signal
+        return real(follower, samples)
+
     monkeypatch.setattr(ReopeningEngine, "logits", logits)
+    monkeypatch.setattr(Follower, "push", push)
 
 
 def times_covered(bench, length):

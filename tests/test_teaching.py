@@ -149,7 +149,7 @@ def test_a_label_that_training_refuses_is_left_out_and_the_rest_trained_again(
 
 def test_a_correction_carries_over_to_other_recordings(tmp_path, command):
     captures.first_capture("Rotated", tmp_path, seconds=3)
-    assert captures.share_named("live", "Rotated", 2, label="BPSK") < 0.6
+    assert captures.share_named("live", "Rotated", 2, label="BPSK") < 0.2
     addition = f"BPSK={tmp_path}/Rotated.sigmf-meta"
     command("learn", "live", "--add", addition, "--out", tmp_path / "m.pt", *SHORT_LESSON)
     assert captures.share_named(tmp_path / "m.pt", "Rotated", 2, label="BPSK") > 0.8

@@ -72,6 +72,7 @@ class BatchMaker:
             with self.autocast:
                 features = self.teacher.encoder(inputs)[0].float()
             logits = self.teacher.classify(features, bool(recipe.near_miss_share))
+            logits = _corrected(logits, pool.labels[rows], rows < pool.new_count)
         return Batch(inputs, labels, targets, logits, features)
 
     def as_target(self, windows: Tensor) -> Tensor:
@@ -85,6 +86,17 @@ class BatchMaker:
         if not self.recipe.symmetries:
             return windows
         return apply_symmetries(windows, self._mirrorable[self.pool.labels[rows]])
+
+
+def _corrected(logits: Tensor, labels: Tensor, is_new: Tensor) -> Tensor:
+    """New examples of an old class are given to mend the teacher's mistakes, so for them its
+    favourite changes places with their label. Otherwise distillation would undo the lesson."""
+    classes = torch.arange(logits.shape[2], device=logits.device)
+    favourites, labels = logits[:, 0].argmax(dim=1, keepdim=True), labels[:, None]
+    wanted = torch.where(is_new[:, None] & (labels < len(classes)), labels, favourites)
+    order = torch.where(classes == wanted, favourites, classes)
+    order = torch.where(classes == favourites, wanted, order)
+    return logits.gather(2, order[:, None].expand_as(logits))
 
 
 def _envelope(windows: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ class Pool:
         self._shards, self._shard = (new if isinstance(new, Shards) else None), 0
         self.shard_count = self._shards.count if self._shards else 1
         first = new.read(0) if isinstance(new, Shards) else new
-        self._new_count = len(first.labels)
+        self.new_count = len(first.labels)
         self._examples = first.joined(memory)
         self.windows = self._examples.windows.to(device)
         labels, snrs = self._examples.labels.cpu(), self._examples.snrs.cpu()
@@ -28,7 +28,7 @@ class Pool:
         self.class_sizes = torch.bincount(labels, minlength=class_count)
         # Exemplars are in every shard, so in each they count for only a part.
         weights = torch.ones(len(labels), dtype=torch.float64)
-        weights[self._new_count :] /= self.shard_count
+        weights[self.new_count :] /= self.shard_count
         self._weights = torch.bincount(labels, weights, minlength=class_count)
         self.draws_per_shard = round(weights.sum().item())
         # In order of class, then SNR, the permitted donors and references are each one range.
@@ -55,13 +55,13 @@ class Pool:
 
     def load_shard(self, turn: int) -> None:
         if self._shards and self.shard_count > 1 and turn != self._shard:
-            self.windows[: self._new_count] = self._shards.read(turn).windows
+            self.windows[: self.new_count] = self._shards.read(turn).windows
             self._shard = turn
 
     def new_examples(self) -> Examples:
         """Those of the present shard."""
-        windows = self.windows[: self._new_count].cpu()
-        return self._examples.take(slice(self._new_count))._replace(windows=windows)
+        windows = self.windows[: self.new_count].cpu()
+        return self._examples.take(slice(self.new_count))._replace(windows=windows)
 
     def read(self, rows: Tensor) -> Tensor:
         """At one power, so that a donor's samples match the window that they go into."""
