@@ -24,7 +24,7 @@ WAIT_SECONDS, FULL_WAIT_SECONDS = 0.002, 0.01
 """For news from the worker. While there is no room for input, more of it is no reason to wake."""
 TRICKLE_SAMPLES, POLLING_SECONDS = 1 << 14, 0.02
 """A smaller delivery is left to grow for one wait, as a call costs more than its samples. For so
-long after the last, the input is polled: before it sleeps, GNU Radio calls `forecast` 17 times."""
+long after the last, the input is polled: before it sleeps, GNU Radio asks `forecast` often."""
 
 
 class Feeder(gr.basic_block):
