@@ -82,6 +82,16 @@ def on_the_air(samples, rate, seconds):
     return radio, sink.nitems_read(0), covered, classifier.skipped_samples(), on_signals or delays
 
 
+def next_delivery(sink, least):
+    """The count and the time just after it. Blocks deliver up to 100 ms of work at once."""
+    before = max(least, sink.nitems_read(0))
+    while sink.nitems_read(0) <= before:
+        time.sleep(0.001)
+    arrived = time.perf_counter()
+    time.sleep(0.002)  # one delivery may reach the sink in several parts
+    return sink.nitems_read(0), arrived
+
+
 def rate(block, samples, seconds):
     """Of a running flowgraph, once it is warm."""
     graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
@@ -91,11 +101,10 @@ def rate(block, samples, seconds):
     source.set_min_output_buffer(0, 1 << 17)
     graph.connect(source, block, sink)
     graph.start()
-    while sink.nitems_read(0) < 300_000:
-        time.sleep(0.01)
-    first, start = sink.nitems_read(0), time.perf_counter()
+    first, start = next_delivery(sink, 300_000)
     time.sleep(seconds)
-    measured = (sink.nitems_read(0) - first) / (time.perf_counter() - start) / 1e6
+    last, end = next_delivery(sink, 0)
+    measured = (last - first) / (end - start) / 1e6
     graph.stop()
     graph.wait()
     return measured

@@ -21,8 +21,6 @@ from paralimr.verdict import Verdict
 if TYPE_CHECKING:
     from paralimr.recognition.tuned_path import TunedPath
 
-_TIME = Verdict._fields.index("time")
-
 
 class Recognizer(Listener[Verdict]):
     """Turns a stream of complex samples into verdicts, whose spans are in order and never overlap.
@@ -109,7 +107,10 @@ class Recognizer(Listener[Verdict]):
     def _new_path(self) -> "RawPath | TunedPath | IdlePath":
         card, changes_only, rate = self.model.card, self._changes_only, self.sample_rate
         if not self.tuning:
-            return RawPath(card, self.engine, changes_only, self.position, self._gives_details)
+            clock = self._clock if rate else None
+            return RawPath(
+                card, self.engine, changes_only, self.position, clock, self._gives_details
+            )
         limits = search_limits(self._band, Settings(rate, self.frequency), self._is_real)
         if limits is None:
             return IdlePath(self.position)
@@ -128,7 +129,7 @@ class Recognizer(Listener[Verdict]):
         )
 
     def _in_real_units(self, verdicts: list[Verdict]) -> list[Verdict]:
-        if self.tuning or self.sample_rate:
+        if self.tuning:
             verdicts = list(self._converted(verdicts))
         self._clock.forget_before(self.settled)
         return verdicts
@@ -141,9 +142,7 @@ class Recognizer(Listener[Verdict]):
                 if rate and self.frequency is not None:
                     figures["frequency"] = self.frequency + figures["frequency_offset"]
                 verdict = verdict._replace(**figures)
-            # `_replace` would take most of the time of a raw window's verdict.
-            time = self._clock.time_at(verdict.sample_start) if rate else None
-            yield Verdict._make((*verdict[:_TIME], time, *verdict[_TIME + 1 :]))
+            yield verdict._replace(time=self._clock.time_at(verdict.sample_start) if rate else None)
 
 
 def _checked_band(band: SearchBand | None, tuning: bool) -> SearchBand | None:

@@ -25,6 +25,9 @@ WAIT_SECONDS, FULL_WAIT_SECONDS = 0.002, 0.01
 TRICKLE_SAMPLES, POLLING_SECONDS = 1 << 14, 0.02
 """A smaller delivery is left to grow for one wait, as a call costs more than its samples. For so
 long after the last, the input is polled: before it sleeps, GNU Radio asks `forecast` often."""
+WHOLE_SAMPLES = 1024
+"""A large delivery is cut at the end of a usual window, or all of it would be copied again to
+join it to the rest of the last."""
 
 
 class Feeder(gr.basic_block):
@@ -69,7 +72,7 @@ class Feeder(gr.basic_block):
     def _release(self, output: np.ndarray) -> int:
         return 0
 
-    def _announce(self, outcome: Outcome) -> None:
+    def _announce(self, outcomes: list[Outcome]) -> None:
         raise NotImplementedError
 
     def handle_model_message(self, message: Any) -> None:
@@ -115,12 +118,12 @@ class Feeder(gr.basic_block):
             idle = taken < TRICKLE_SAMPLES and not self._ready()
             wait = FULL_WAIT_SECONDS if len(input_items[0]) > taken else WAIT_SECONDS
             outcomes, self._settled = self.worker.collect(wait if idle else 0)
-            for outcome in outcomes:
-                self._announce(outcome)
-                if isinstance(outcome, Gap):
-                    self.skipped_samples += outcome.sample_count
-                    if time.monotonic() - self._warned_at > SECONDS_BETWEEN_WARNINGS:
-                        self._warn_of_skipping()
+            if outcomes:
+                self._announce(outcomes)
+            if skipped := sum(each.sample_count for each in outcomes if type(each) is Gap):
+                self.skipped_samples += skipped
+                if time.monotonic() - self._warned_at > SECONDS_BETWEEN_WARNINGS:
+                    self._warn_of_skipping()
             return self._release(output_items[0])
         except Exception as error:  # one that escaped would hang the flowgraph
             self._log.error(f"stopping: {error!r}")
@@ -135,6 +138,8 @@ class Feeder(gr.basic_block):
         rate = self.input.receiver.settings.sample_rate
         if not self._makes_room(rate):
             return 0
+        if len(offered) > TRICKLE_SAMPLES:
+            offered = offered[: len(offered) - (self._received + len(offered)) % WHOLE_SAMPLES]
         self._pace.took(len(offered), rate)
         for part in self.input.parts(self, offered.copy()):
             for settings in part.changes:

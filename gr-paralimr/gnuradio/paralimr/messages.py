@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import pmt
+from pmt import acons, from_double, from_uint64
 
 from paralimr import ParalimrError, Verdict
 from paralimr.stream import Announcement, Settings
@@ -37,14 +38,14 @@ def dictionary_of(entries: dict[str, Any]) -> Any:
     return dictionary
 
 
-def window_to_pmt(verdict: Verdict) -> tuple[Any, Any]:
-    """The label and dictionary of a raw window's verdict, of which 200,000 may come in a second."""
-    label, shared = _label_and_count(verdict.label, verdict.sample_count)
-    own = pmt.acons(_START, pmt.from_uint64(verdict.sample_start), shared)
-    own = pmt.acons(_CONFIDENCE, pmt.from_double(verdict.confidence), own)
-    return label, own if verdict.time is None else pmt.acons(
-        _TIME, pmt.from_double(verdict.time), own
-    )
+def verdict_to_pmt(verdict: Verdict) -> tuple[Any, Any]:
+    """Its label and its dictionary. Those of raw windows share all that they can."""
+    if not verdict.is_bare:
+        return pmt.intern(verdict.label), dictionary_of(verdict.as_dict())
+    label, own = _label_and_count(verdict.label, verdict.sample_count)
+    own = acons(_START, from_uint64(verdict.sample_start), own)
+    own = acons(_CONFIDENCE, from_double(verdict.confidence), own)
+    return label, own if verdict.time is None else acons(_TIME, from_double(verdict.time), own)
 
 
 @lru_cache(1024)

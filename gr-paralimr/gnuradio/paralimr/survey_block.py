@@ -103,8 +103,9 @@ class _Announcer(Feeder):
             )
         return 0
 
-    def _announce(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Transmission):
-            self.message_port_pub(
-                messages.TRANSMISSIONS_PORT, messages.dictionary_of(outcome.as_dict())
-            )
+    def _announce(self, outcomes: list[Outcome]) -> None:
+        for outcome in outcomes:
+            if isinstance(outcome, Transmission):
+                self.message_port_pub(
+                    messages.TRANSMISSIONS_PORT, messages.dictionary_of(outcome.as_dict())
+                )

@@ -64,16 +64,17 @@ class Tagger(Feeder):
     def _release(self, output: np.ndarray) -> int:
         return self._line.release_from(self, output, self._ready())
 
-    def _announce(self, outcome: Outcome) -> None:
-        add_tag, source = self._line.add_tag, messages.SOURCE_ID
-        if isinstance(outcome, Verdict):
-            if outcome.is_bare:
-                label, info = messages.window_to_pmt(outcome)
-            else:
-                label, info = pmt.intern(outcome.label), messages.dictionary_of(outcome.as_dict())
-            add_tag(outcome.sample_start, messages.MODULATION, label, source)
-            add_tag(outcome.sample_start, messages.MODULATION_INFO, info, source)
-            self.message_port_pub(messages.VERDICTS_PORT, info)
-        elif isinstance(outcome, Gap):
-            count = pmt.from_uint64(outcome.sample_count)
-            add_tag(outcome.sample_start, messages.MODULATION_SKIPPED, count, source)
+    def _announce(self, outcomes: list[Outcome]) -> None:
+        """With tuning off there may be 200,000 in a second, so each call counts."""
+        add_tag, publish, source = self._line.add_tag, self.message_port_pub, messages.SOURCE_ID
+        is_heard = not pmt.is_null(self.message_subscribers(messages.VERDICTS_PORT))
+        for outcome in outcomes:
+            if isinstance(outcome, Verdict):
+                start, (label, info) = outcome.sample_start, messages.verdict_to_pmt(outcome)
+                add_tag(start, messages.MODULATION, label, source)
+                add_tag(start, messages.MODULATION_INFO, info, source)
+                if is_heard:
+                    publish(messages.VERDICTS_PORT, info)
+            elif isinstance(outcome, Gap):
+                count = pmt.from_uint64(outcome.sample_count)
+                add_tag(outcome.sample_start, messages.MODULATION_SKIPPED, count, source)

@@ -6,6 +6,7 @@ from paralimr.details import Details
 from paralimr.engines import Engine
 from paralimr.labels import NOISE, UNKNOWN
 from paralimr.model_card import ModelCard
+from paralimr.stream import Clock
 from paralimr.verdict import Verdict
 from paralimr.windows import as_planes, softmax
 
@@ -20,9 +21,15 @@ class RawPath:
     """
 
     def __init__(
-        self, card: ModelCard, engine: Engine, changes_only: bool, start: int, gives_details: bool
+        self,
+        card: ModelCard,
+        engine: Engine,
+        changes_only: bool,
+        start: int,
+        clock: Clock | None,
+        gives_details: bool,
     ) -> None:
-        self._card, self._engine = card, engine
+        self._card, self._engine, self._clock = card, engine, clock
         self._changes_only, self._gives_details = changes_only, gives_details
         self._reach = SMOOTHING_REACH if changes_only else 0
         self._labels = (*card.classes, NOISE, UNKNOWN)
@@ -94,10 +101,12 @@ class RawPath:
         self._last_choice = int(choices[-1])
         self._probabilities, self._states = self._probabilities[count:], self._states[count:]
         self.settled += count * window
+        starts = (first + rows * window).tolist()
+        times = map(self._clock.time_at, starts) if self._clock else [None] * len(starts)
         verdicts = [
-            Verdict(self._labels[choice], confidence, first + row * window, window)
-            for row, choice, confidence in zip(
-                rows.tolist(), choices[rows].tolist(), confidences[rows].tolist(), strict=True
+            Verdict(self._labels[choice], confidence, start, window, time=time)
+            for choice, confidence, start, time in zip(
+                choices[rows].tolist(), confidences[rows].tolist(), starts, times, strict=True
             )
         ]
         if self._gives_details:

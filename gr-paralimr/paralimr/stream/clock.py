@@ -60,7 +60,9 @@ class Clock:
 
     def time_at(self, sample: int) -> float | None:
         """None if that needs a sample rate which is not known."""
-        anchor = next((a for a in reversed(self._anchors) if a.sample <= sample), self._anchors[0])
+        for anchor in reversed(self._anchors):  # or else the first
+            if anchor.sample <= sample:
+                break
         if anchor.sample_rate:
             return anchor.time + (sample - anchor.sample) / anchor.sample_rate
         return anchor.time if sample == anchor.sample and self.told_time is not None else None
