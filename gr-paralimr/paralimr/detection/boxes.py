@@ -145,7 +145,7 @@ def _is_skirt(wide: Detection, others: list[Detection]) -> bool:
     may be as faint, and are no skirt."""
     return any(
         other.probability > wide.probability
-        and wide.band.low < other.band.centre < wide.band.high
+        and wide.band.holds(other.band.centre)
         and thresholds.LINE_WIDTH < other.band.width < wide.band.width
         and other.energy > thresholds.SKIRT_ENERGY_SHARE * wide.energy
         for other in others

@@ -6,7 +6,7 @@ import numpy as np
 
 from paralimr import thresholds
 from paralimr.detection import change, tiles
-from paralimr.detection.arrays import HOST, Array, Arrays, Tensors
+from paralimr.detection.arrays import HOST, Array, Tensors
 from paralimr.detection.boxes import Detection, box_of, boxes_in, detections_of
 from paralimr.detection.floor import FloorTest
 from paralimr.detection.grid import BINS, CELL_STRIDES, OUTPUTS
@@ -29,8 +29,8 @@ class Detector:
 
     def __init__(self, engine: Engine, zoom: int = 1, strongest_only: bool = False) -> None:
         self.arrays = HOST if engine.device is None else Tensors(engine.device)
-        self._whole, self._zoom = _WholeBand(engine, self.arrays, strongest_only), zoom
-        self._zoomed = _Tiles(engine, zoom, self.arrays) if zoom > 1 else None
+        self._whole, self._zoom = _WholeBand(Viewer(engine, 1, self.arrays, strongest_only)), zoom
+        self._zoomed = _Tiles(Viewer(engine, zoom, self.arrays)) if zoom > 1 else None
         self.step = zoom * FRAME
 
     def detect(self, samples: np.ndarray, placed: Array, start: int) -> list[list[list[Detection]]]:
@@ -48,8 +48,8 @@ class Detector:
 class _Pass:
     """The network over frames of one length."""
 
-    def __init__(self, engine: Engine, zoom: int, arrays: Arrays, strongest_only: bool) -> None:
-        self._viewer, self._length = Viewer(engine, zoom, arrays, strongest_only), zoom * FRAME
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer, self._length = viewer, viewer.zoom * FRAME
         self._last: list[Detection] = []
 
     def _read(
@@ -82,8 +82,8 @@ class _Pass:
 
 
 class _WholeBand(_Pass):
-    def __init__(self, engine: Engine, arrays: Arrays, strongest_only: bool) -> None:
-        super().__init__(engine, 1, arrays, strongest_only)
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__(viewer)
         self._floor = FloorTest()
 
     def _read(
@@ -106,9 +106,9 @@ class _WholeBand(_Pass):
 class _Tiles(_Pass):
     """The same network, on overlapping tiles of a finer spectrum, for narrow signals alone."""
 
-    def __init__(self, engine: Engine, zoom: int, arrays: Arrays) -> None:
-        super().__init__(engine, zoom, arrays, strongest_only=False)
-        self._bins, self._firsts = zoom * BINS, tiles.first_bins(zoom)
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__(viewer)
+        self._bins, self._firsts = viewer.zoom * BINS, tiles.first_bins(viewer.zoom)
 
     def _read(
         self, cells: np.ndarray, seen: Spectrograms, samples: np.ndarray, start: int

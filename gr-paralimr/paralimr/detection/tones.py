@@ -17,7 +17,7 @@ def with_tones_joined(found: list[Detection], seen: Spectrograms, count: int) ->
     """One detection takes the place of a signal's tones, and of the scraps between them."""
     for tones in _sets_of_tones(found, seen):
         band = Band(min(each.band.low for each in tones), max(each.band.high for each in tones))
-        inside = [each for each in found if band.low < each.band.centre < band.high]
+        inside = [each for each in found if band.holds(each.band.centre)]
         if not any(_is_another_station(each, tones) for each in inside):
             box = np.array([box_of(thresholds.TONES_PROBABILITY, band)])
             whole = detections_of(box, seen, tones[0].frame_start, count, [])

@@ -104,7 +104,7 @@ class Tracker:
     def _holder_of(self, detection: Detection) -> Track | None:
         """The track that it is a part of: one that is on round it, or is only pausing."""
         centre, middle = detection.band.centre, (detection.start + detection.stop) / 2
-        for track in [t for t in self.tracks if t.band.low < centre < t.band.high]:
+        for track in [t for t in self.tracks if t.band.holds(centre)]:
             is_inside = detection.band.width < thresholds.BOX_MARGIN * track.band.width
             is_inside &= (
                 min(detection.probability, thresholds.SURE_PROBABILITY)

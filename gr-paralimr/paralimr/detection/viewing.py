@@ -25,9 +25,11 @@ class View(NamedTuple):
 class Viewer:
     """Takes a stream's frames in order, of which the very last may be short."""
 
-    def __init__(self, engine: Engine, zoom: int, arrays: Arrays, strongest_only: bool) -> None:
+    def __init__(
+        self, engine: Engine, zoom: int, arrays: Arrays, strongest_only: bool = False
+    ) -> None:
         self._engine, self._arrays, self._length = engine, arrays, zoom * FRAME
-        self._analyser = Analyser(zoom, arrays)
+        self.zoom, self._analyser = zoom, Analyser(zoom, arrays)
         self._change = ChangeTest(zoom, arrays, strongest_only)
 
     def views(self, samples: Array) -> list[View]:

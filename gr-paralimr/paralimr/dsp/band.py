@@ -26,6 +26,9 @@ class Band(NamedTuple):
         """By more than its own width, so that it is neither the floor nor a DC offset's skirt."""
         return abs(self.centre) > self.width
 
+    def holds(self, frequency: float) -> bool:
+        return self.low < frequency < self.high
+
     def distance(self, other: "Band") -> float:
         return abs(wrapped(self.centre - other.centre))
 

@@ -145,6 +145,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Greater": torch.gt,
     "Log": torch.log,
     "MatMul": lambda left, right: left.float() @ right.float(),
+    "Max": torch.maximum,
     "MaxPool": _max_pool,
     "Mul": torch.mul,
     "Neg": torch.neg,

@@ -31,10 +31,13 @@ class _Group(NamedTuple):
     duration: float
 
     @property
+    def is_doubted(self) -> bool:
+        return self.confidence < thresholds.SURE_EMITTER_CONFIDENCE
+
+    @property
     def is_unsure(self) -> bool:
         """A mere scrap is, whatever the model says of it."""
-        is_scrap = self.duration * self.bandwidth < thresholds.MIN_SIGNAL_CYCLES
-        return self.confidence < thresholds.SURE_EMITTER_CONFIDENCE or is_scrap
+        return self.is_doubted or self.duration * self.bandwidth < thresholds.MIN_SIGNAL_CYCLES
 
 
 def emitter_numbers(heard: Heard) -> tuple[np.ndarray, np.ndarray]:
@@ -153,13 +156,12 @@ def _is_stray_of(group: _Group, leader: _Group) -> bool:
 
 def _may_be_mistaken(group: _Group, leader: _Group, is_rare: bool, is_very_rare: bool) -> bool:
     """The model's mistakes are unsure or within a family, and wrong symbol rates are very rare."""
-    is_led_unsurely = leader.confidence < thresholds.SURE_EMITTER_CONFIDENCE
     families = {group.sort.family, leader.sort.family}
     # With no class to say how it is measured, a clock's harmonic may be taken for its rate.
     if families == _SPEECH or group.sort.label == leader.sort.label == UNKNOWN:
         return True
     if len(families) > 1 or not all(families):
-        return group.is_unsure and (is_rare or is_led_unsurely)
+        return group.is_unsure and (is_rare or leader.is_doubted)
     if (error := _rate_error(group, leader)) > thresholds.RATE_AGREEMENT:
         return is_very_rare or (is_rare and error < thresholds.STRAY_RATE_ERROR)
-    return is_rare or group.is_unsure or is_led_unsurely
+    return is_rare or group.is_unsure or leader.is_doubted

@@ -64,7 +64,7 @@ def _is_line(watch: Watch) -> bool:
 def _is_splash_of(watch: Watch, carrier: Track) -> bool:
     """Of a carrier's own start or end."""
     track = watch.track
-    is_round_it = track.band.low < carrier.band.centre < track.band.high
+    is_round_it = track.band.holds(carrier.band.centre)
     is_shorter = track.on_samples < carrier.on_samples
     return is_round_it and is_shorter and carrier.is_line and _is_line(watch)
 
@@ -74,7 +74,7 @@ def _is_glimpse_round(watch: Watch, station: Track) -> bool:
     for speech."""
     track, evidence = watch.track, watch.evidence
     return (
-        track.band.low < station.band.centre < track.band.high
+        track.band.holds(station.band.centre)
         and track.stop - track.start <= thresholds.GLIMPSE_FRAMES * FRAME
         and track.band.width > thresholds.SAME_BOX_WIDTH_RATIO * station.band.width
         and track.power < thresholds.TURN_POWER_RATIO * station.power
@@ -85,9 +85,8 @@ def _is_glimpse_round(watch: Watch, station: Track) -> bool:
 def _lies_within(watch: Watch, other: Watch) -> bool:
     """A line must be the narrower. A scrap, or the same signal boxed twice, may be the wider."""
     track, whole, finding = watch.track, other.track, other.evidence.finding
-    if not (
-        bands := [b for b in (whole.band, finding.band) if b and b.low < track.band.centre < b.high]
-    ):
+    bands = [band for band in (whole.band, finding.band) if band and band.holds(track.band.centre)]
+    if not bands:
         return False
     is_scrap = track.cycles < thresholds.MIN_BURST_CYCLES and not watch.is_bare
     is_twice = watch.evidence.finding.label == finding.label and not _is_line(watch)

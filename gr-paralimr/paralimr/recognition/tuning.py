@@ -102,7 +102,7 @@ def _across_the_edge(channel: Channel, box: Band, room: Band) -> Band:
     """What crosses the edge of the band comes back in at the other edge."""
     edge = math.copysign(0.5, box.centre)
     is_near = abs(edge - box.centre) < (0.5 + thresholds.BAND_EDGE_SHARE) * box.width
-    if not (is_near and box.width < 0.5 and room.low < edge < room.high and len(channel.samples)):
+    if not (is_near and box.width < 0.5 and room.holds(edge) and len(channel.samples)):
         return box
     spectrum = Spectrum(channel.samples / (np.abs(channel.samples).max() + 1e-30))
     outside, inside = edge + edge * box.width / 2, box.centre - 3 * edge * box.width / 2
@@ -221,7 +221,7 @@ def _without_dc(channel: Channel, box: Band, is_carrier: bool) -> tuple[np.ndarr
     is_faint = (
         abs(mean) ** 2 < thresholds.DC_CARRIER_SHARE * box.width * power_of(rest[::16]).mean()
     )
-    if box.low < frequency < box.high and not (is_faint or is_carrier):
+    if box.holds(frequency) and not (is_faint or is_carrier):
         reach = min(0.5, abs(box.centre - frequency) + box.width)
         near = Spectrum(rest * turn.conj()).view(Band(-reach, reach)).samples
         is_strong = abs(mean) ** 2 > thresholds.DC_CARRIER_SHARE * power_of(near).mean()

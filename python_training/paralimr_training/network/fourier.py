@@ -1,4 +1,4 @@
-"""The Fourier transform as two matrix products, which every engine and export format can run."""
+"""The Fourier transform as matrix products, which every engine and export format can run."""
 
 import math
 
@@ -13,9 +13,17 @@ def _rotations(outputs: int, inputs: int, period: int) -> Tensor:
     return torch.polar(torch.ones_like(turns), -2 * math.pi * turns)
 
 
-def _real_form(matrix: Tensor) -> Tensor:
-    upper = torch.cat([matrix.real, matrix.imag], dim=1)
-    return torch.cat([upper, torch.cat([-matrix.imag, matrix.real], dim=1)]).float()
+def _factors(size: int) -> Tensor:
+    matrix = _rotations(size, size, size)
+    return torch.stack([matrix.real, matrix.imag - matrix.real, matrix.imag + matrix.real])
+
+
+def _transformed(factors: Tensor, i: Tensor, q: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """Along `axis`, which becomes axis 1, by Gauss's three real products in place of four."""
+    # An engine folds a transposition into the product after it. Alone, one costs as much.
+    both, i, q = (part.transpose(1, axis) for part in (i + q, i, q))
+    shared = factors[0] @ both
+    return shared - factors[2] @ q, shared + factors[1] @ i
 
 
 class Fourier(nn.Module):
@@ -30,22 +38,20 @@ class Fourier(nn.Module):
         self.rows = size // _RADIX
         twiddle = _rotations(self.rows, _RADIX, size) / size**0.5
         constants = {
-            "first": _real_form(_rotations(self.rows, self.rows, self.rows)).T.contiguous(),
-            "twiddle": torch.stack([twiddle.real, twiddle.imag]).float(),
-            "second": _real_form(_rotations(_RADIX, _RADIX, _RADIX)),
+            "first": _factors(self.rows),
+            "twiddle": torch.stack([twiddle.real, twiddle.imag]),
+            "second": _factors(_RADIX),
         }
         for name, constant in constants.items():
-            self.register_buffer(name, constant, persistent=False)
+            self.register_buffer(name, constant.float(), persistent=False)
 
     def forward(self, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
-        rows, channels = self.rows, int(real.shape[1])
-        parts = [part.reshape(-1, rows, _RADIX) for part in (real, imaginary)]
-        # One product from each side, as a transposition costs as much as a product.
-        i, q = (self.first @ torch.cat(parts, dim=1)).split(rows, dim=1)
+        shape = -1, int(real.shape[1]), self.rows * _RADIX
+        i, q = (part.reshape(-1, self.rows, _RADIX) for part in (real, imaginary))
+        i, q = _transformed(self.first, i, q, axis=1)
         cos, sin = self.twiddle[0], self.twiddle[1]
-        turned = torch.cat([i * cos - q * sin, i * sin + q * cos], dim=2)
-        whole = (turned @ self.second).transpose(1, 2).reshape(-1, channels, 2 * rows * _RADIX)
-        return whole[..., : rows * _RADIX], whole[..., rows * _RADIX :]
+        i, q = _transformed(self.second, i * cos - q * sin, i * sin + q * cos, axis=2)
+        return i.reshape(shape), q.reshape(shape)
 
     def inverse(self, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
         imaginary, real = self(imaginary, real)

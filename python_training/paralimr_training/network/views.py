@@ -123,6 +123,8 @@ class Views(nn.Module):
         share = candidates / (candidates.amax(dim=2, keepdim=True) + 1e-9)
         for _ in range(3):
             share = (share * share).clamp_min(1e-6)  # denormal numbers are slow
-        kept = functional.max_pool1d(share, 3, 1, 1)
+        # With its neighbours. For pooling, the CPU engine would change the layout and back.
+        padded = functional.pad(share, (1, 1))
+        kept = torch.maximum(share, torch.maximum(padded[..., :-2], padded[..., 2:]))
         i, q = self.fourier.inverse(real * kept, imaginary * kept)
         return _polar(i * self.taper, q * self.taper)[1:]
