@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from paralimr.detection import detector
 from paralimr.detection.boxes import detections_of
 from paralimr.detection.grid import BINS
 from paralimr.detection.spectrograms import FRAME, Analyser
@@ -9,11 +10,15 @@ from paralimr.dsp.bursts import faint_burst_in
 from support import bpsk, fsk, in_noise, tone
 
 
-def found_in(samples, *boxes, start=0, before=()):
+def rows_of(*boxes):
     """Each box is a probability, and a centre and a width in cycles a sample."""
-    rows = np.array([(p, (centre + 0.5) * BINS, width * BINS) for p, centre, width in boxes])
+    rows = [(p, (centre + 0.5) * BINS, width * BINS) for p, centre, width in boxes]
+    return np.reshape(rows, (-1, 3))
+
+
+def found_in(samples, *boxes, start=0, before=()):
     (seen,) = Analyser().analyse(samples[None, :FRAME]).spectrograms()
-    return detections_of(rows.reshape(-1, 3), seen, start, FRAME, list(before))
+    return detections_of(rows_of(*boxes), seen, start, FRAME, list(before))
 
 
 def test_the_likeliest_box_of_a_signal_stands_and_gets_its_time_and_power():
@@ -102,3 +107,12 @@ def test_unless_that_would_hide_a_station_between_them():
     (seen,) = Analyser().analyse(samples[None, :FRAME]).spectrograms()
     found = found_in(samples, (0.9, -0.2, 0.08), (0.8, 0.2, 0.08), (0.99, 0, 0.03))
     assert with_tones_joined(found, seen, FRAME) == found
+
+
+def test_a_loud_doubtful_signal_is_not_boxed_together_with_a_faint_neighbour(monkeypatch):
+    samples = in_noise(4 * tone(FRAME, 0.2) + tone(FRAME, -0.15))
+    boxes = rows_of((0.6, 0.2, 0.004), (0.99, -0.15, 0.004))
+    monkeypatch.setattr(detector, "boxes_in", lambda _cells: boxes)
+    ((found, *_),) = detector.Detector(detector.open_detector()).detect(samples, samples, 0)
+    assert sorted(each.band.centre for each in found) == pytest.approx([-0.15, 0.2], abs=0.01)
+    assert max(each.band.width for each in found) < 0.01

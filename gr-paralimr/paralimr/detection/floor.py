@@ -85,7 +85,7 @@ def _keyed_band(
     if not statistics.has_level_peaks(varying := some - some.mean()):
         return None
     # A DC offset that steps has level peaks too, and so has noise that a converter has levelled.
-    was_clipped, is_at_dc = is_clipped(samples), core.low < 0 < core.high
+    was_clipped, is_at_dc = is_clipped(samples), core.holds(0)
     is_slow = core.width * len(samples) <= thresholds.FLOOR_CYCLES
     if is_at_dc and (is_slow or was_clipped or _is_coarse(some)):
         return None

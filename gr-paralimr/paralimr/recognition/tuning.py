@@ -116,7 +116,7 @@ def _across_the_edge(channel: Channel, box: Band, room: Band) -> Band:
 
 def _short_of_harmonics(channel: Channel, box: Band, room: Band) -> Band:
     """Clipping gives a carrier at f harmonics at -3f and 5f, which its box may take in."""
-    if not (box.low < 0 < box.high and len(channel.samples)):
+    if not (box.holds(0) and len(channel.samples)):
         return room
     powers = power_of(fft.fft(channel.samples / (np.abs(channel.samples).max() + 1e-30)))
     frequencies = channel.centre + channel.rate * fft.fftfreq(len(powers))
