@@ -221,7 +221,7 @@ def test_fusing_leaves_few_steps_and_only_numbers_in_a_kernels_source():
     assert (kinds["ConvRelu"], kinds["Mul"] < 5) == (20, True)
     sources = " ".join(step.operator.source for step in steps if step.kind == "Formula")
     words = {"template", "typename", "T", "void", "formula", "in", "out", "value", "float", "e"}
-    assert set(re.findall("[A-Za-z_]+", sources)) <= words | {"sqrtf"}
+    assert set(re.findall("[A-Za-z_]+", sources)) <= words | {"fmaxf", "sqrtf"}
 
 
 def test_a_graph_may_not_take_weights_from_another_file():
